@@ -1,0 +1,104 @@
+// Turns an image or a buffer into the picture, through the palette if there is one. It follows pixcl.h.
+
+// `palette` holds `count` colours, then the same in OKLab. `matches` remembers what `best_match` found.
+#define FINISH_PARAMS write_only image2d_t screen, global const float4 *palette, int count, int dither, global uint *matches
+#define FINISH(colour) write_imagef(screen, px_pixel(), finish(colour, palette, count, dither, matches))
+
+kernel void prepare_palette(global float4 *palette, int count) {
+    int i = get_global_id(0);
+    palette[count + i] = (float4)(px_to_oklab(palette[i].xyz), palette[i].w);
+}
+
+// Two colours of the palette in 10 bits each, and above them 1 plus the share of the second in 64ths.
+uint best_match(uint3 bytes, global const float4 *palette, int count, int dither) {
+    global const float4 *labs = palette + count;
+    float3 rgb = convert_float3(bytes) / 255.0f, lab = px_to_oklab(rgb);
+    int first = 0;
+    float least = INFINITY;
+    for (int i = 0; i < count; i++) {
+        float3 off = labs[i].xyz - lab;
+        float error = dot(off, off);
+        // A transparent entry is there for its index, not its colour.
+        if (labs[i].w == 0.0f) continue;
+        if (error < 1e-9f && all(convert_uint3_rte(palette[i].xyz * 255.0f) == bytes)) return i | 1 << 20;
+        if (error < least) least = error, first = i;
+    }
+    // The partner whose mix comes nearest, with a small charge for the grain that a distant one makes.
+    int second = first;
+    for (int i = 0; i < count && dither > 1; i++) {
+        float3 span = labs[i].xyz - labs[first].xyz, off = lab - labs[first].xyz;
+        float share = dot(off, span) / fmax(dot(span, span), 1e-12f);
+        off -= share * span;
+        float error = dot(off, off) + 0.08f * share * (1.0f - share) * dot(span, span);
+        if (labs[i].w != 0.0f && share > 0.0f && share < 1.0f && error < least) least = error, second = i;
+    }
+    // In one order whichever is nearer, so that the pattern doesn't flip half-way along a gradient.
+    int low = min(first, second), high = max(first, second);
+    float3 span = palette[high].xyz - palette[low].xyz;
+    float share = clamp(dot(rgb - palette[low].xyz, span) / fmax(dot(span, span), 1e-12f), 0.0f, 1.0f);
+    return low | high << 10 | (1 + convert_uint_rte(64.0f * share)) << 20;
+}
+
+float4 finish(float4 colour, global const float4 *palette, int count, int dither, global uint *matches) {
+    if (count == 0) return colour;
+    uint3 bytes = convert_uint3_rte(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f);
+    // Each channel's top bit, and one more of blue, go in the entry. The rest choose the entry.
+    uint tag = bytes.x >> 7 | bytes.y >> 7 << 1 | bytes.z >> 6 << 2;
+    uint place = ((bytes.x & 127) << 13 | (bytes.y & 127) << 6 | (bytes.z & 63)) ^ tag * 0x11111;
+    // Work-items race for an entry, but each is one word that is right for its own tag.
+    uint match = matches[place];
+    if (match == 0 || match >> 28 != tag) matches[place] = match = best_match(bytes, palette, count, dither) | tag << 28;
+    bool second = (match >> 20 & 127) - 1 > 64.0f * px_bayer(px_pixel(), dither);
+    return (float4)(palette[match >> (second ? 10 : 0) & 1023].xyz, colour.w);
+}
+
+constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+
+// The pixel of an image of `size` that this item shows.
+int2 stretched(int2 size) {
+    int2 canvas = (int2)((int)get_global_size(0), (int)get_global_size(1));
+    return all(size == canvas) ? px_pixel() : px_pixel() * size / canvas;
+}
+
+kernel void show_imagef(FINISH_PARAMS, read_only image2d_t image) {
+    FINISH(read_imagef(image, nearest, stretched(get_image_dim(image))));
+}
+
+kernel void show_imageui(FINISH_PARAMS, read_only image2d_t image) {
+    FINISH(convert_float4(read_imageui(image, nearest, stretched(get_image_dim(image)))) / 255.0f);
+}
+
+kernel void show_imagei(FINISH_PARAMS, read_only image2d_t image) {
+    FINISH(convert_float4(read_imagei(image, nearest, stretched(get_image_dim(image)))) / 255.0f);
+}
+
+// The scalar at `index`. The kinds are those of `Scalar` in sketch/number.rs, in order.
+float scalar_at(global const uchar *data, int kind, size_t index) {
+    switch (kind) {
+    case 2: return ((global const short *)data)[index];
+    case 3: return ((global const ushort *)data)[index];
+    case 4: return ((global const int *)data)[index];
+    case 5: return ((global const uint *)data)[index];
+    case 6: return ((global const long *)data)[index];
+    case 7: return ((global const ulong *)data)[index];
+    case 8: return ((global const float *)data)[index];
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+    case 9: return ((global const double *)data)[index];
+#endif
+    case 10: return vload_half(index, (global const half *)data);
+    default: return data[index];
+    }
+}
+
+// `shape` is the scalar's kind, the stride, the layout (gray, rgb, rgba, bgra) and the number of pixels held.
+kernel void show_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, float2 range) {
+    size_t pixel = get_global_id(1) * get_global_size(0) + get_global_id(0), at = pixel * shape.y;
+    float4 value = (float4)(range.xxx, range.y);
+    if (pixel < shape.w) {
+        value.xyz = (float3)(scalar_at(data, shape.x, at));
+        if (shape.z > 0) value.yz = (float2)(scalar_at(data, shape.x, at + 1), scalar_at(data, shape.x, at + 2));
+        if (shape.z > 1) value.w = scalar_at(data, shape.x, at + 3);
+    }
+    FINISH(((shape.z == 3 ? value.zyxw : value) - range.x) / (range.y - range.x));
+}

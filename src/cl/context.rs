@@ -1,0 +1,115 @@
+//! An OpenCL context on one device, its queues and their events.
+
+use std::{ptr, sync::Arc, time::Duration};
+
+use ocl::{
+    core::{self, ContextProperties},
+    ffi,
+};
+
+use super::{Device, Held, call, check};
+use crate::{Error, Result, wait};
+
+#[derive(Clone)]
+pub struct Context {
+    pub device: Device,
+    handle: Arc<Held<ocl::Context>>,
+}
+
+pub type Queue = Held<ocl::Queue>;
+
+impl Context {
+    pub fn new(device: &Device) -> Result<Self> {
+        Self::with_properties(device, ContextProperties::new())
+    }
+
+    /// `ocl`'s builder refuses GL properties on NVIDIA devices that share but don't list the extension.
+    pub fn with_properties(device: &Device, properties: ContextProperties) -> Result<Self> {
+        let (properties, mut status) = (properties.platform(device.platform).to_raw(), 0);
+        // SAFETY: the properties end with a zero, one device is passed, and the context is wrapped only if made.
+        let handle = unsafe {
+            let raw =
+                ffi::clCreateContext(properties.as_ptr(), 1, &device.id.as_raw(), None, ptr::null_mut(), &mut status);
+            check("clCreateContext", status)?;
+            core::Context::from_raw_create_ptr(raw)
+        };
+        Ok(Self { device: device.clone(), handle: Arc::new(ocl::Context::from(handle).into()) })
+    }
+
+    pub fn ocl(&self) -> &ocl::Context {
+        &self.handle
+    }
+
+    /// An in-order queue whose events carry times.
+    pub fn queue(&self) -> Result<Queue> {
+        let properties = Some(core::QUEUE_PROFILING_ENABLE);
+        call("clCreateCommandQueue", || match ocl::Queue::new(self.ocl(), self.device.id.into(), properties) {
+            Ok(queue) => Ok(queue.into()),
+            Err(ocl::Error::OclCore(error)) => Err(error),
+            Err(other) => Err(other.to_string().into()),
+        })
+    }
+}
+
+/// Hands the queued commands to the device.
+pub fn flush(queue: &ocl::Queue) -> Result<()> {
+    call("clFlush", || core::flush(queue))
+}
+
+/// Waits for the queued commands, in the driver's own way and without a deadline.
+pub fn finish(queue: &ocl::Queue) -> Result<()> {
+    call("clFinish", || core::finish(queue))
+}
+
+/// A point in a queue.
+pub struct Event(Held<core::Event>);
+
+impl Event {
+    /// The end of the command that `enqueue` adds, given the place for its event.
+    pub fn of(name: &'static str, enqueue: impl FnOnce(&mut core::Event) -> core::Result<()>) -> Result<Self> {
+        let mut event = core::Event::null();
+        call(name, || enqueue(&mut event))?;
+        Ok(Self(event.into()))
+    }
+
+    /// The end of everything queued so far.
+    pub fn marker(queue: &ocl::Queue) -> Result<Self> {
+        Self::of("clEnqueueMarkerWithWaitList", |event| {
+            core::enqueue_marker_with_wait_list(queue, super::NO_WAIT, Some(event), Some(&super::version()))
+        })
+    }
+
+    /// Whether the queue has got here. It must have been flushed.
+    pub fn is_done(&self) -> Result<bool> {
+        let mut state = 0i32;
+        // `ocl` can't report a failed command: its state is an error code.
+        // SAFETY: the query's result is one `cl_int`.
+        check("clGetEventInfo", unsafe {
+            let (event, query) = (*self.0.as_ptr_ref(), ffi::CL_EVENT_COMMAND_EXECUTION_STATUS);
+            ffi::clGetEventInfo(event, query, size_of::<i32>(), (&raw mut state).cast(), ptr::null_mut())
+        })?;
+        check("the frame", state.min(0))?;
+        Ok(state == ffi::CL_COMPLETE)
+    }
+
+    /// Waits in the driver's own way, which is the quickest and may spin.
+    pub fn wait(&self) -> Result<()> {
+        call("clWaitForEvents", || core::wait_for_event(&*self.0))
+    }
+
+    /// Sleeps until the queue has got here, for at most `limit`.
+    pub fn wait_within(&self, limit: Duration) -> Result<()> {
+        if !wait::until(limit, || self.is_done())? {
+            return Err(Error::Timeout(limit));
+        }
+        // A query is no synchronisation point: only a wait promises that the results are visible.
+        self.wait()
+    }
+
+    /// The device's clock in nanoseconds when it got here, if it has and the driver says.
+    pub fn time(&self) -> Option<u64> {
+        let end =
+            call("clGetEventProfilingInfo", || core::get_event_profiling_info(&*self.0, core::ProfilingInfo::End));
+        end.ok()?.time().ok()
+    }
+}

@@ -1,0 +1,154 @@
+//! The machine's OpenCL devices, and the choice of one.
+
+use std::{fmt, ptr};
+
+use ocl::{
+    core::{self, DeviceId, PlatformId},
+    ffi,
+};
+
+use super::call;
+use crate::{Error, Result, Size};
+
+pub const INSTALL_HINT: &str = "install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd, \
+    mesa-opencl-icd or ROCm), or pocl-opencl-icd to run on the CPU";
+
+#[derive(Clone, Debug)]
+pub struct Device {
+    /// The position in [`Device::all`], which `--device` takes.
+    pub index: usize,
+    pub platform: PlatformId,
+    pub id: DeviceId,
+    pub name: String,
+    pub platform_name: String,
+}
+
+impl Device {
+    /// Every device of every platform. A platform that fails has none.
+    pub fn all() -> Result<Vec<Self>> {
+        let mut count = 0;
+        // `ocl` sleeps for 10 s when the loader finds no driver, so ask first.
+        // SAFETY: only the count is asked for.
+        let status = unsafe { ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) };
+        if status != ffi::CL_SUCCESS || count == 0 {
+            return Err(Error::Device(format!("there is no OpenCL driver: {INSTALL_HINT}")));
+        }
+        let mut devices = Vec::new();
+        for platform in call("clGetPlatformIDs", core::get_platform_ids)? {
+            let platform_name =
+                call("clGetPlatformInfo", || core::get_platform_info(platform, core::PlatformInfo::Name))
+                    .map_or_else(|_| "unnamed platform".into(), |name| name.to_string());
+            let ids = call("clGetDeviceIDs", || core::get_device_ids(platform, Some(core::DEVICE_TYPE_ALL), None));
+            for id in ids.unwrap_or_default() {
+                let mut device = Self {
+                    index: devices.len(),
+                    platform,
+                    id,
+                    name: String::new(),
+                    platform_name: platform_name.clone(),
+                };
+                device.name = device.text(ffi::CL_DEVICE_NAME);
+                devices.push(device);
+            }
+        }
+        if devices.is_empty() {
+            return Err(Error::Device(format!("the installed OpenCL drivers have no device: {INSTALL_HINT}")));
+        }
+        Ok(devices)
+    }
+
+    /// The device that `wanted` names, by index or by part of its name.
+    /// With none wanted: the first that is `preferred`, else the first GPU, else the first.
+    pub fn choose(wanted: Option<&str>, preferred: impl Fn(&Self) -> bool) -> Result<Self> {
+        let all = Self::all()?;
+        let matches = |device: &&Self| match wanted.map(|text| (text, text.parse::<usize>())) {
+            None => true,
+            Some((_, Ok(index))) if index < all.len() || index < 10 => device.index == index,
+            Some((text, _)) => {
+                format!("{} {}", device.name, device.platform_name).to_lowercase().contains(&text.to_lowercase())
+            }
+        };
+        let best = all.iter().filter(matches).min_by_key(|it| (!it.has_images(), !preferred(it), !it.is_gpu()));
+        let Some(device) = best else {
+            let known: Vec<_> = all.iter().map(Self::to_string).collect();
+            let wanted = wanted.unwrap_or_default();
+            return Err(Error::Usage(format!("no OpenCL device is `{wanted}`; there is {}", known.join(", "))));
+        };
+        if !device.has_images() {
+            return Err(Error::Device(format!(
+                "{} has no image support, which pixcl needs: {INSTALL_HINT}",
+                device.name
+            )));
+        }
+        Ok(device.clone())
+    }
+
+    /// Empty where the driver has no answer.
+    fn raw(&self, query: u32) -> Vec<u8> {
+        call("clGetDeviceInfo", || core::get_device_info_raw(self.id, query)).unwrap_or_default()
+    }
+
+    fn text(&self, query: u32) -> String {
+        String::from_utf8_lossy(&self.raw(query)).trim_end_matches('\0').trim().into()
+    }
+
+    fn number(&self, query: u32) -> u64 {
+        let bytes = self.raw(query);
+        let narrow = bytes.as_slice().try_into().map_or(0, u32::from_ne_bytes);
+        bytes.try_into().map_or(narrow.into(), u64::from_ne_bytes)
+    }
+
+    pub fn driver(&self) -> String {
+        self.text(ffi::CL_DRIVER_VERSION)
+    }
+
+    /// Such as `OpenCL 3.0 CUDA`.
+    pub fn version(&self) -> String {
+        self.text(ffi::CL_DEVICE_VERSION)
+    }
+
+    pub fn has(&self, extension: &str) -> bool {
+        self.text(ffi::CL_DEVICE_EXTENSIONS).split_whitespace().any(|name| name == extension)
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.number(ffi::CL_DEVICE_TYPE) & ffi::CL_DEVICE_TYPE_GPU != 0
+    }
+
+    pub fn has_images(&self) -> bool {
+        self.number(ffi::CL_DEVICE_IMAGE_SUPPORT) != 0
+    }
+
+    pub fn max_image(&self) -> Size {
+        let side = |query| self.number(query).min(Size::MAX_SIDE.into()) as u32;
+        Size::new(side(ffi::CL_DEVICE_IMAGE2D_MAX_WIDTH), side(ffi::CL_DEVICE_IMAGE2D_MAX_HEIGHT))
+    }
+
+    pub fn max_allocation(&self) -> u64 {
+        self.number(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.number(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)
+    }
+
+    pub fn local_memory(&self) -> u64 {
+        self.number(ffi::CL_DEVICE_LOCAL_MEM_SIZE)
+    }
+
+    pub fn max_group(&self) -> u64 {
+        self.number(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE)
+    }
+
+    /// What OpenGL and Vulkan also know this device by.
+    pub fn uuid(&self) -> Option<[u8; 16]> {
+        const CL_DEVICE_UUID_KHR: u32 = 0x106A;
+        self.has("cl_khr_device_uuid").then(|| self.raw(CL_DEVICE_UUID_KHR).try_into().ok())?
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {} ({})", self.index, self.name, self.platform_name)
+    }
+}

@@ -1,0 +1,218 @@
+//! A sketch's frames as pixels, with no window and no OpenGL.
+
+use std::{collections::VecDeque, mem, ptr::NonNull, sync::Arc, time::Duration};
+
+use super::{Context, Device, Event, Image, Inputs, Runner, build, flush};
+use crate::{
+    Diagnostic, Error, Pixels, Result, Size, Sketch,
+    pixels::Format,
+    sketch::{Files, plan::Plan},
+    watchdog,
+};
+
+/// A sketch's frames, in order and without end. Frame `n` has `time = n / fps`.
+///
+/// ```no_run
+/// let mut frames = pixcl::Frames::new(&pixcl::Sketch::file("fire"), 60.0)?;
+/// let second = frames.nth(60).unwrap()?;
+/// println!("{:?}", second.get(0, 0));
+/// # pixcl::Result::Ok(())
+/// ```
+///
+/// The kernels run in this process, so on a CPU device one that writes out of bounds can crash it.
+pub struct Frames {
+    /// Frames being computed and read, oldest first.
+    pending: VecDeque<(Event, Pixels)>,
+    runner: Runner,
+    target: Image,
+    /// The inputs of the next frame to enqueue.
+    inputs: Inputs,
+    fps: f64,
+    /// The frame before which reading ahead stops.
+    end: u64,
+    timeout: Duration,
+    warnings: Vec<Diagnostic>,
+    is_checked: bool,
+}
+
+impl Frames {
+    /// Reads and builds `sketch`.
+    pub fn new(sketch: &Sketch, fps: f64) -> Result<Self> {
+        let (runner, context, warnings) = prepare(sketch, None)?;
+        let mut frames = Self::of(&context, runner, Inputs { seed: sketch.seed, ..<_>::default() }, sketch.timeout)?;
+        frames.warnings = warnings;
+        frames.set_fps(fps)?;
+        Ok(frames)
+    }
+
+    /// Frames that start from these `inputs` as they are.
+    pub(crate) fn of(context: &Context, runner: Runner, inputs: Inputs, timeout: Duration) -> Result<Self> {
+        let (target, pending, warnings) =
+            (Image::new(context, runner.canvas, Format::Rgba8)?, VecDeque::new(), Vec::new());
+        Ok(Self { pending, runner, target, inputs, fps: 60.0, end: 0, timeout, warnings, is_checked: false })
+    }
+
+    fn set_fps(&mut self, fps: f64) -> Result<()> {
+        if !(0.001..=10_000.0).contains(&fps) {
+            return Err(Error::Usage(format!("{fps} frames a second: there can be from 0.001 to 10000")));
+        }
+        self.fps = fps;
+        self.inputs = Inputs::of_frame(0, fps, self.plan(), self.inputs.seed);
+        Ok(())
+    }
+
+    /// The size of every frame.
+    pub fn size(&self) -> Size {
+        self.runner.canvas
+    }
+
+    /// The number of frames in one loop, if the sketch has a `loop` pragma.
+    pub fn loop_len(&self) -> Option<u64> {
+        self.plan().loop_frames(self.fps)
+    }
+
+    /// What the compiler and pixcl have to say about the sketch, since the last call.
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        mem::take(&mut self.warnings)
+    }
+
+    /// Says that the next `count` frames will be wanted, so that each is computed while the one before is in use.
+    pub fn read_ahead(&mut self, count: u64) {
+        self.end = (self.inputs.frame - self.pending.len() as u64).saturating_add(count);
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.runner.plan
+    }
+
+    pub(crate) fn runner(&self) -> &Runner {
+        &self.runner
+    }
+
+    fn compute(&mut self) -> Result<()> {
+        self.runner.frame(&self.inputs, &self.target, None)?;
+        self.inputs = Inputs::of_frame(self.inputs.frame + 1, self.fps, self.plan(), self.inputs.seed);
+        Ok(())
+    }
+
+    /// Moves past `count` frames without reading them, and without computing them unless the sketch has state.
+    pub(crate) fn pass_over(&mut self, mut count: u64) -> Result<()> {
+        while count > 0 && !self.pending.is_empty() {
+            self.read()?;
+            count -= 1;
+        }
+        let plan = self.plan();
+        if plan.resets_screen
+            && (0..plan.resources.len()).all(|at| !plan.resources[at].is_read || !plan.is_written(at, false))
+        {
+            self.inputs = Inputs::of_frame(
+                self.inputs.frame.saturating_add(count).min(1 << 62),
+                self.fps,
+                plan,
+                self.inputs.seed,
+            );
+            return Ok(());
+        }
+        let (queue, mut before) = (self.runner.queue(), None::<Event>);
+        for left in (0..count).rev() {
+            let _watch = watchdog::frame(self.timeout);
+            self.compute()?;
+            let done = Event::marker(&queue)?;
+            flush(&queue)?;
+            let last = before.replace(done).into_iter().chain(before.take_if(|_| left == 0));
+            last.into_iter().try_for_each(|event| event.wait_within(self.timeout))?;
+        }
+        Ok(())
+    }
+
+    fn read(&mut self) -> Result<Pixels> {
+        let (queue, _watch) = (self.runner.queue(), watchdog::frame(self.timeout));
+        // The first frame goes alone, so that a kernel that overruns is stopped before it does so again.
+        while self.pending.is_empty() || (self.is_checked && self.pending.len() < 3 && self.inputs.frame < self.end) {
+            self.compute()?;
+            let mut pixels = Pixels::black(self.size());
+            // SAFETY: the pixels stay in `pending` until the event is done, or else are leaked.
+            let event = unsafe { self.target.start_read(&queue, NonNull::from(pixels.rgba_mut().as_flattened_mut())) }?;
+            self.pending.push_back((event, pixels));
+            flush(&queue)?;
+        }
+        self.pending[0].0.wait_within(self.timeout)?;
+        let (_, mut pixels) = self.pending.pop_front().expect("one is pending");
+        if !self.plan().alpha {
+            pixels.make_opaque();
+        }
+        if !mem::replace(&mut self.is_checked, true) {
+            self.runner.check_bounds()?;
+            self.warnings.extend(flat_warning(self.plan(), &pixels));
+        } else if self.pending.is_empty() && self.inputs.frame == self.end {
+            self.runner.check_bounds()?;
+        }
+        Ok(pixels)
+    }
+}
+
+/// A picture of one colour is most likely a wrong guess, if any was made.
+fn flat_warning(plan: &Plan, pixels: &Pixels) -> Option<Diagnostic> {
+    let screen = &plan.resources[plan.screen];
+    let is_foreign = screen.name != "screen" && !plan.guesses.is_empty();
+    (is_foreign && pixels.rgba().iter().all(|pixel| *pixel == pixels.rgba()[0])).then(|| {
+        screen.place.warning(format!(
+            "all of `{}` is one colour, so a guess may be wrong: `pixcl check` lists them",
+            screen.name
+        ))
+    })
+}
+
+impl Iterator for Frames {
+    type Item = Result<Pixels>;
+
+    fn next(&mut self) -> Option<Result<Pixels>> {
+        Some(self.read())
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Result<Pixels>> {
+        Some(self.pass_over(skipped as u64).and_then(|()| self.read()))
+    }
+}
+
+impl Drop for Frames {
+    fn drop(&mut self) {
+        let is_hung = self.pending.back().is_some_and(|(event, _)| event.wait_within(Duration::from_secs(1)).is_err());
+        if is_hung {
+            // The device may yet write to the pixels, and releasing the queue would wait for it.
+            mem::forget((mem::take(&mut self.pending), self.runner.queue()));
+        }
+    }
+}
+
+impl Inputs {
+    /// Frame `frame` of an export. Its phase counts whole frames, so that a loop closes at any rate.
+    pub fn of_frame(frame: u64, fps: f64, plan: &Plan, seed: u64) -> Self {
+        let phase = plan
+            .loop_frames(fps)
+            .map_or((frame as f64 / fps).fract(), |frames| (frame % frames) as f64 / frames as f64);
+        Self { time: frame as f64 / fps, dt: 1.0 / fps, frame, phase, seed, ..Self::default() }
+    }
+}
+
+/// Reads, builds and binds `sketch`, in `context` or else in one on the sketch's own device.
+pub fn prepare(sketch: &Sketch, context: Option<&Context>) -> Result<(Runner, Context, Vec<Diagnostic>)> {
+    let revision = sketch.load(&mut Files::default())?;
+    std::thread::scope(|scope| {
+        scope.spawn(|| revision.decode_pictures());
+        let context = context.cloned().map_or_else(
+            || {
+                let _watch = watchdog::driver();
+                Context::new(&Device::choose(sketch.device.as_deref(), |_| false)?)
+            },
+            Ok,
+        )?;
+        let _watch = watchdog::build(sketch.timeout);
+        let (program, reflection) = build(&context, &revision)?;
+        let plan = Arc::new(revision.plan(&reflection.signatures)?);
+        let values = plan.values(&sketch.values)?;
+        let mut runner = Runner::new(&context, Arc::new(program), plan.clone(), plan.size_alone(), None)?;
+        runner.set_values(&values);
+        Ok((runner, context, [reflection.warnings, plan.warnings.clone()].concat()))
+    })
+}

@@ -1,0 +1,192 @@
+//! Images and buffers on a device, each knowing its size so that no transfer can overrun.
+
+use std::ptr::{self, NonNull};
+
+use ocl::{
+    core::{self, ImageChannelDataType as Channel, Mem},
+    ffi,
+};
+
+use super::{Context, Event, Held, NO_EVENT, NO_WAIT, call, check, version};
+use crate::{Error, Pixels, Result, Size, pixels::Format};
+
+pub struct Image {
+    mem: Held<Mem>,
+    pub size: Size,
+    pub format: Format,
+}
+
+impl Image {
+    pub fn new(context: &Context, size: Size, format: Format) -> Result<Self> {
+        Self::check_size(context, size)?;
+        let (layout, descriptor) = Self::describe(size, format);
+        // SAFETY: no host memory is passed.
+        let mem = call("clCreateImage", || unsafe {
+            core::create_image::<_, u8>(context.ocl(), core::MEM_READ_WRITE, &layout, &descriptor, None, None)
+        })?;
+        Ok(Self { mem: mem.into(), size, format })
+    }
+
+    pub fn check_size(context: &Context, size: Size) -> Result<()> {
+        let (device, limit) = (&context.device.name, context.device.max_image());
+        if size.fits(limit) {
+            return Ok(());
+        }
+        Err(Error::Limit(format!("{size} is past the limit of {device}, whose largest image is {limit}")))
+    }
+
+    pub fn describe(size: Size, format: Format) -> (core::ImageFormat, core::ImageDescriptor) {
+        let channel = match format {
+            Format::Rgba8 => Channel::UnormInt8,
+            Format::Rgba16F => Channel::HalfFloat,
+            Format::Rgba32F => Channel::Float,
+            Format::Rgba8Ui => Channel::UnsignedInt8,
+            Format::Rgba32Ui => Channel::UnsignedInt32,
+            Format::Rgba32I => Channel::SignedInt32,
+        };
+        let (width, height) = (size.width as usize, size.height as usize);
+        (
+            core::ImageFormat::new(core::ImageChannelOrder::Rgba, channel),
+            core::ImageDescriptor::new(core::MemObjectType::Image2d, width, height, 1, 0, 0, 0, None),
+        )
+    }
+
+    /// Wraps an image that another API owns the memory of.
+    ///
+    /// # Safety
+    /// `mem` is a 2D image of `size`, with four 8-bit channels.
+    pub unsafe fn shared(mem: Mem, size: Size) -> Self {
+        Self { mem: mem.into(), size, format: Format::Rgba8 }
+    }
+
+    pub fn mem(&self) -> &Mem {
+        &self.mem
+    }
+
+    fn region(&self) -> [usize; 3] {
+        [self.size.width as usize, self.size.height as usize, 1]
+    }
+
+    fn bytes(&self) -> usize {
+        self.size.area() * self.format.pixel_bytes()
+    }
+
+    /// Sets every channel to zero.
+    pub fn clear(&self, queue: &ocl::Queue) -> Result<()> {
+        call("clEnqueueFillImage", || {
+            let (zero, version) = ([0u32; 4], version());
+            core::enqueue_fill_image(queue, self.mem(), &zero, [0; 3], self.region(), NO_WAIT, NO_EVENT, Some(&version))
+        })
+    }
+
+    pub fn copy_to(&self, queue: &ocl::Queue, other: &Self) -> Result<()> {
+        call("clEnqueueCopyImage", || {
+            core::enqueue_copy_image(queue, self.mem(), other.mem(), [0; 3], [0; 3], self.region(), NO_WAIT, NO_EVENT)
+        })
+    }
+
+    pub fn write(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
+        assert_eq!(bytes.len(), self.bytes());
+        // SAFETY: the slice is a whole image, and the call blocks until it has been read.
+        call("clEnqueueWriteImage", || unsafe {
+            core::enqueue_write_image(queue, self.mem(), true, [0; 3], self.region(), 0, 0, bytes, NO_WAIT, NO_EVENT)
+        })
+    }
+
+    /// Starts reading the image into `memory`.
+    ///
+    /// # Safety
+    /// `memory` stays valid and untouched until the event is done.
+    pub unsafe fn start_read(&self, queue: &ocl::Queue, memory: NonNull<[u8]>) -> Result<Event> {
+        assert_eq!(memory.len(), self.bytes());
+        // SAFETY: the memory is a whole image, and the caller keeps it.
+        Event::of("clEnqueueReadImage", |event| unsafe {
+            let memory = &mut *memory.as_ptr();
+            core::enqueue_read_image(
+                queue,
+                self.mem(),
+                false,
+                [0; 3],
+                self.region(),
+                0,
+                0,
+                memory,
+                NO_WAIT,
+                Some(event),
+            )
+        })
+    }
+
+    /// Reads an 8-bit image into `pixels`, and blocks until it is there.
+    pub fn read(&self, queue: &ocl::Queue, pixels: &mut Pixels) -> Result<()> {
+        let memory = pixels.rgba_mut().as_flattened_mut();
+        assert_eq!(memory.len(), self.bytes());
+        // SAFETY: the slice is a whole image, and the call blocks until it has been written.
+        call("clEnqueueReadImage", || unsafe {
+            core::enqueue_read_image(queue, self.mem(), true, [0; 3], self.region(), 0, 0, memory, NO_WAIT, NO_EVENT)
+        })
+    }
+}
+
+pub struct Buffer {
+    mem: Held<Mem>,
+    pub bytes: usize,
+}
+
+impl Buffer {
+    pub fn new(context: &Context, bytes: usize) -> Result<Self> {
+        // SAFETY: no host memory is passed.
+        let mem = call("clCreateBuffer", || unsafe {
+            core::create_buffer::<_, u8>(context.ocl(), core::MEM_READ_WRITE, bytes, None)
+        })?;
+        Ok(Self { mem: mem.into(), bytes })
+    }
+
+    pub fn mem(&self) -> &Mem {
+        &self.mem
+    }
+
+    /// Repeats `pattern`, whose length is a power of two up to 128, over `length` bytes from `offset`.
+    fn fill(&self, queue: &ocl::Queue, pattern: &[u8], offset: usize, length: usize) -> Result<()> {
+        // SAFETY: the driver copies the pattern before it returns, and checks the range.
+        check("clEnqueueFillBuffer", unsafe {
+            let (queue, mem, start) = (queue.as_ptr(), self.mem.as_ptr(), pattern.as_ptr().cast());
+            ffi::clEnqueueFillBuffer(queue, mem, start, pattern.len(), offset, length, 0, ptr::null(), ptr::null_mut())
+        })
+    }
+
+    /// Zeroes the first `length` bytes.
+    pub fn clear(&self, queue: &ocl::Queue, length: usize) -> Result<()> {
+        // PoCL copies the pattern one at a time, so the widest is the quickest.
+        self.fill(queue, &[0; 128][..1 << length.trailing_zeros().min(7)], 0, length)
+    }
+
+    /// Stores a few bytes, a power of two in number, without waiting for the queue as a write would.
+    pub fn store(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
+        bytes.chunks(128).enumerate().try_for_each(|(at, chunk)| self.fill(queue, chunk, at * 128, chunk.len()))
+    }
+
+    /// Copies the first `length` bytes.
+    pub fn copy_to(&self, queue: &ocl::Queue, other: &Self, length: usize) -> Result<()> {
+        call("clEnqueueCopyBuffer", || {
+            core::enqueue_copy_buffer::<u8, _, _, _>(queue, self.mem(), other.mem(), 0, 0, length, NO_WAIT, NO_EVENT)
+        })
+    }
+
+    pub fn write(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the call blocks until the slice has been read.
+        call("clEnqueueWriteBuffer", || unsafe {
+            core::enqueue_write_buffer(queue, self.mem(), true, 0, bytes, NO_WAIT, NO_EVENT)
+        })
+    }
+
+    /// The bytes from `offset` to the end.
+    pub fn read_from(&self, queue: &ocl::Queue, offset: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.bytes - offset];
+        // SAFETY: the call blocks until the vector has been written.
+        call("clEnqueueReadBuffer", || unsafe {
+            core::enqueue_read_buffer(queue, self.mem(), true, offset, &mut bytes, NO_WAIT, NO_EVENT)
+        })?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,130 @@
+//! Compiled OpenCL programs and their kernels.
+
+use std::{ffi::CString, ptr};
+
+use ocl::{
+    core::{self, ArgVal, Mem},
+    ffi,
+};
+
+use super::{Context, Held, NO_EVENT, NO_WAIT, call, check};
+use crate::{Error, Result};
+
+pub struct Program(Held<core::Program>);
+
+/// Reads a string of any length with a `clGet...Info` call that is given a size, a place and a place for the size.
+pub(super) fn read_text(
+    name: &'static str,
+    query: impl Fn(usize, *mut std::ffi::c_void, *mut usize) -> i32,
+) -> Result<String> {
+    let mut length = 0;
+    check(name, query(0, ptr::null_mut(), &mut length))?;
+    let mut bytes = vec![0u8; length.max(1)];
+    check(name, query(bytes.len(), bytes.as_mut_ptr().cast(), ptr::null_mut()))?;
+    Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').into())
+}
+
+impl Program {
+    /// Compiles `source`. The result is the program, unless the source has errors, and the compiler's log.
+    pub fn compile(context: &Context, source: &str, options: &str) -> Result<(Option<Self>, String)> {
+        let source = CString::new(source).map_err(|_| Error::Usage("the source holds a NUL byte".into()))?;
+        let program = call("clCreateProgramWithSource", || core::create_program_with_source(context.ocl(), &[source]))?;
+        Self(program.into()).build(context, options)
+    }
+
+    /// Compiles one of pixcl's own sources.
+    pub fn own(context: &Context, source: &str) -> Result<Self> {
+        let (program, log) = Self::compile(context, source, "")?;
+        program.ok_or_else(|| Error::Fault(format!("{} can't build pixcl's own kernels: {log}", context.device.name)))
+    }
+
+    /// Loads what [`Self::binary`] gave on the same device, perhaps in another process.
+    pub fn load(context: &Context, binary: &[u8]) -> Result<Self> {
+        let program = call("clCreateProgramWithBinary", || {
+            core::create_program_with_binary(context.ocl(), &[context.device.id], &[binary])
+        })?;
+        let (program, log) = Self(program.into()).build(context, "")?;
+        program.ok_or_else(|| Error::Fault(format!("the driver refused its own binary: {log}")))
+    }
+
+    /// Raw calls, because `ocl` drops warnings and takes a failure with an empty log for success.
+    fn build(self, context: &Context, options: &str) -> Result<(Option<Self>, String)> {
+        let (program, device) = (self.0.as_ptr(), context.device.id.as_raw());
+        let options = CString::new(options).expect("the options are pixcl's own");
+        // SAFETY: one device and no callback are passed.
+        let status = unsafe { ffi::clBuildProgram(program, 1, &device, options.as_ptr(), None, ptr::null_mut()) };
+        // SAFETY: `read_text` passes a place of the size that it names.
+        let log = read_text("clGetProgramBuildInfo", |size, text, length| unsafe {
+            ffi::clGetProgramBuildInfo(program, device, ffi::CL_PROGRAM_BUILD_LOG, size, text, length)
+        })
+        .unwrap_or_default();
+        // NVIDIA reports an undefined function, which only its assembler finds, as an invalid binary.
+        const FAILED: [i32; 2] =
+            [core::Status::CL_BUILD_PROGRAM_FAILURE as i32, core::Status::CL_INVALID_BINARY as i32];
+        if FAILED.contains(&status) {
+            return Ok((None, log));
+        }
+        check("clBuildProgram", status)?;
+        Ok((Some(self), log))
+    }
+
+    pub fn binary(&self) -> Result<Vec<u8>> {
+        match call("clGetProgramInfo", || core::get_program_info(&self.0, core::ProgramInfo::Binaries))? {
+            core::ProgramInfoResult::Binaries(mut binaries) if !binaries.is_empty() => Ok(binaries.swap_remove(0)),
+            _ => Err(Error::Fault("the driver gave no program binary".into())),
+        }
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        // SAFETY: `read_text` passes a place of the size that it names.
+        let names = read_text("clGetProgramInfo", |size, text, length| unsafe {
+            ffi::clGetProgramInfo(self.0.as_ptr(), ffi::CL_PROGRAM_KERNEL_NAMES, size, text, length)
+        })?;
+        Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        Ok(Kernel(call("clCreateKernel", || core::create_kernel(&self.0, name))?.into()))
+    }
+}
+
+pub struct Kernel(pub(super) Held<core::Kernel>);
+
+/// A kernel argument.
+#[derive(Clone, Copy)]
+pub enum Arg<'a> {
+    Mem(&'a Mem),
+    Bytes(&'a [u8]),
+    Sampler(&'a core::Sampler),
+    /// This many bytes of local memory.
+    Local(usize),
+}
+
+impl Kernel {
+    pub fn set(&self, index: usize, arg: Arg) -> Result<()> {
+        let value = match arg {
+            Arg::Mem(mem) => ArgVal::mem(mem),
+            Arg::Sampler(sampler) => ArgVal::sampler(sampler),
+            // SAFETY: the driver copies the bytes before the call returns.
+            Arg::Bytes(bytes) => unsafe { ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false) },
+            Arg::Local(bytes) => ArgVal::local::<u8>(&bytes),
+        };
+        call("clSetKernelArg", || core::set_kernel_arg(&self.0, index as u32, value))
+    }
+
+    /// Launches over exactly `items`, in one dimension if its height is 1.
+    pub fn launch(&self, queue: &ocl::Queue, items: [usize; 2], group: Option<[usize; 2]>) -> Result<()> {
+        let (dimensions, padded) = (if items[1] == 1 { 1 } else { 2 }, |[x, y]: [usize; 2]| [x, y, 1]);
+        // SAFETY: no host memory is involved. What a kernel does to its arguments is its author's affair, which is
+        // why the program runs sketches in a child process.
+        call("clEnqueueNDRangeKernel", || unsafe {
+            core::enqueue_kernel(queue, &self.0, dimensions, None, &padded(items), group.map(padded), NO_WAIT, NO_EVENT)
+        })
+    }
+
+    /// Sets every argument, and launches one item for each pixel of `size`.
+    pub fn run(&self, queue: &ocl::Queue, size: crate::Size, args: &[Arg]) -> Result<()> {
+        args.iter().enumerate().try_for_each(|(index, &arg)| self.set(index, arg))?;
+        self.launch(queue, [size.width as usize, size.height as usize], None)
+    }
+}

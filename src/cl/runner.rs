@@ -1,0 +1,284 @@
+//! A program with its state on the device, computing one frame after another.
+
+use std::{rc::Rc, sync::Arc};
+
+use super::{
+    Context, Event, Image, Inputs, Program, Queue,
+    launch::{Launcher, Scene},
+    show::Show,
+    store::{self, Store},
+};
+use crate::{
+    Error, Result, Size,
+    sketch::{
+        number::Num,
+        plan::{Binding, Plan, Resource, Shape, Values},
+    },
+};
+
+pub struct Runner {
+    pub plan: Arc<Plan>,
+    pub canvas: Size,
+    pub program: Arc<Program>,
+    /// The resource to show in place of the screen.
+    pub inspected: Option<usize>,
+    params: Vec<Vec<Num>>,
+    launchers: Vec<Launcher>,
+    /// For each pass, whether it is a `once` pass that has run.
+    spent: Vec<bool>,
+    /// `spent` at the checkpoint, if there is one.
+    checkpoint: Option<Vec<bool>>,
+    /// For each resource. The screen has none if it is written in place.
+    stores: Vec<Option<Store>>,
+    show: Rc<Show>,
+    queue: Rc<Queue>,
+    context: Context,
+}
+
+impl Runner {
+    /// Prepares `program` to run on a canvas of this size. It takes over the queue of an `earlier` runner, and its
+    /// resources where their shape is the same. If this fails, the earlier runner is as good as before.
+    pub fn new(
+        context: &Context,
+        program: Arc<Program>,
+        plan: Arc<Plan>,
+        canvas: Size,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
+        check_limits(context, &plan, canvas)?;
+        let queue = earlier.map_or_else(|| context.queue().map(Rc::new), |earlier| Ok(earlier.queue.clone()))?;
+        let (mut stores, mut fresh) = (Vec::new(), Vec::new());
+        for (index, resource) in plan.resources.iter().enumerate() {
+            let is_written = plan.is_written(index, false);
+            let kept = earlier.and_then(|earlier| earlier.store_like(resource, canvas, is_written));
+            fresh.push(kept.is_none());
+            stores.push(if index == plan.screen && plan.is_direct() {
+                None
+            } else {
+                let mut store = kept.map_or_else(|| Store::new(context, &queue, resource, canvas, is_written), Ok)?;
+                store.fit_previous(context, &queue, resource, canvas)?;
+                Some(store)
+            });
+        }
+        // A `once` pass runs again if it has something new to fill, or if no other pass owns what it fills: then
+        // an edit to it shows, and no state is lost.
+        let spent_before = |name: &str| {
+            earlier.is_some_and(|it| {
+                it.plan
+                    .passes
+                    .iter()
+                    .zip(it.checkpoint.as_ref().unwrap_or(&it.spent))
+                    .any(|(pass, &spent)| spent && pass.name == name)
+            })
+        };
+        let spent: Vec<_> = (plan.passes.iter())
+            .map(|pass| {
+                let state = || pass.writes.iter().filter(|&&index| !(index == plan.screen && plan.resets_screen));
+                pass.once
+                    && spent_before(&pass.name)
+                    && state().all(|&index| !fresh[index])
+                    && state().any(|&index| plan.is_written(index, true))
+            })
+            .collect();
+        let runner = Self {
+            launchers: plan.passes.iter().map(|pass| Launcher::new(context, &program, pass)).collect::<Result<_>>()?,
+            show: Show::new(context, &queue, &plan, earlier.map(|earlier| &earlier.show))?,
+            params: plan.params.iter().map(|param| param.default.clone()).collect(),
+            checkpoint: earlier.and_then(|earlier| earlier.checkpoint.as_ref()).map(|_| spent.clone()),
+            inspected: earlier
+                .and_then(|earlier| earlier.inspected.map(|index| &earlier.plan.resources[index].name))
+                .and_then(|name| plan.resources.iter().position(|resource| resource.name == *name)),
+            context: context.clone(),
+            plan,
+            canvas,
+            program,
+            spent,
+            stores,
+            queue,
+        };
+        // What only `once` passes write is about to be written again, and must start as it first did.
+        let tables = (0..fresh.len()).filter(|&index| {
+            !fresh[index] && runner.plan.is_written(index, false) && !runner.plan.is_written(index, true)
+        });
+        let refilled = |&index: &usize| {
+            runner.plan.passes.iter().zip(&runner.spent).all(|(pass, &spent)| !spent || !pass.writes.contains(&index))
+        };
+        tables
+            .filter(refilled)
+            .filter_map(|index| runner.stores[index].as_ref())
+            .try_for_each(|store| store.reset(&runner.queue))?;
+        Ok(runner)
+    }
+
+    fn store_like(&self, resource: &Resource, canvas: Size, is_written: bool) -> Option<Store> {
+        let index = self.plan.resources.iter().position(|own| own.name == resource.name)?;
+        let own = &self.plan.resources[index];
+        let same_shape = match (&own.shape, &resource.shape) {
+            (Shape::Image { format: a, size: x }, Shape::Image { format: b, size: y }) => {
+                a == b && x.unwrap_or(self.canvas) == y.unwrap_or(canvas)
+            }
+            (Shape::Buffer { element: a, count, view: x }, Shape::Buffer { element: b, view: y, .. }) => {
+                a == b
+                    && (count.is_some() || self.canvas == canvas)
+                    && (own.picture.is_none() || (x, self.canvas) == (y, canvas))
+                    && own.shape.bytes(self.canvas) == resource.shape.bytes(canvas)
+                    && x.guessed == y.guessed
+            }
+            _ => false,
+        };
+        let same_start = own.picture == resource.picture
+            && own.values == resource.values
+            && self.plan.is_written(index, false) == is_written;
+        self.stores[index].clone().filter(|_| same_shape && same_start)
+    }
+
+    pub fn queue(&self) -> Rc<Queue> {
+        self.queue.clone()
+    }
+
+    pub fn set_values(&mut self, values: &Values) {
+        self.params = self.plan.params.iter().map(|param| param.value(values)).collect();
+    }
+
+    /// Clears the state, and lets the `once` passes run again.
+    pub fn restart(&mut self) -> Result<()> {
+        self.spent.fill(false);
+        self.drop_checkpoint();
+        self.stores.iter().flatten().try_for_each(|store| store.reset(&self.queue))
+    }
+
+    /// Remembers the state, so that the next frame can be computed again after a [`Self::rewind`].
+    pub fn checkpoint(&mut self) -> Result<()> {
+        self.checkpoint = Some(self.spent.clone());
+        for (index, (store, resource)) in self.stores.iter_mut().zip(&self.plan.resources).enumerate() {
+            let is_state = resource.is_read || !(index == self.plan.screen && self.plan.resets_screen);
+            if let Some(store) = store.as_mut().filter(|_| is_state && self.plan.is_written(index, false)) {
+                store.checkpoint(&self.context, &self.queue, &resource.shape, self.canvas)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes back to the checkpoint, if there is one, and uses it up.
+    pub fn rewind(&mut self) -> Result<()> {
+        if let Some(spent) = self.checkpoint.take() {
+            self.spent = spent;
+        }
+        self.stores.iter_mut().flatten().try_for_each(|store| store.rewind(&self.queue))
+    }
+
+    pub fn drop_checkpoint(&mut self) {
+        if self.checkpoint.take().is_some() {
+            self.stores.iter_mut().flatten().for_each(Store::drop_checkpoint);
+        }
+    }
+
+    /// Enqueues one frame into `target`, adding a marker to `marks` after each pass.
+    pub fn frame(&mut self, inputs: &Inputs, target: &Image, marks: Option<&mut Vec<Event>>) -> Result<()> {
+        match &mut self.stores[self.plan.screen] {
+            None => target.clear(&self.queue)?,
+            Some(store) if self.plan.resets_screen => {
+                store.swap();
+                store.reset(&self.queue)?;
+            }
+            Some(_) => {}
+        }
+        self.frame_uncleared(inputs, target, marks)
+    }
+
+    /// [`Self::frame`] over whatever the screen holds, as the vendors' samples do it.
+    pub fn frame_uncleared(
+        &mut self,
+        inputs: &Inputs,
+        target: &Image,
+        mut marks: Option<&mut Vec<Event>>,
+    ) -> Result<()> {
+        let (plan, queue) = (&*self.plan, &**self.queue);
+        let palette = (&self.show.palette, plan.palette.as_ref().map_or(0, |palette| palette.colours.len()));
+        let scene = Scene { queue, inputs, canvas: self.canvas, params: &self.params, palette, target: target.mem() };
+        for ((pass, launcher), spent) in plan.passes.iter().zip(&mut self.launchers).zip(&mut self.spent) {
+            if !std::mem::replace(spent, pass.once) {
+                launcher.run(pass, &scene, &mut self.stores)?;
+            }
+            if let Some(marks) = &mut marks {
+                marks.push(Event::marker(queue)?);
+            }
+        }
+        let shown = self.inspected.unwrap_or(plan.screen);
+        match &self.stores[shown] {
+            Some(store) => self.show.draw(
+                &self.context,
+                queue,
+                (&store.current, &plan.resources[shown].shape),
+                shown == plan.screen,
+                target,
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if a kernel has written past the end of a buffer. Waits for the queue.
+    pub fn check_bounds(&self) -> Result<()> {
+        for (index, (store, resource)) in self.stores.iter().zip(&self.plan.resources).enumerate() {
+            if let Some(store) = store.as_ref().filter(|_| self.plan.is_written(index, false))
+                && store.is_overrun(&self.queue)?
+            {
+                let (name, holds) = (&resource.name, resource.describe(self.canvas));
+                let flags = format!("--pragma 'buffer {name} count=N' or 'buffer {name} layout=rgb|rgba'");
+                return Err(resource
+                    .place
+                    .error(format!(
+                        "a kernel wrote out of bounds, past the {holds} of `{name}`; for more room: {flags}"
+                    ))
+                    .into());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses what the device can't hold or launch before anything is allocated: some drivers only fail later.
+fn check_limits(context: &Context, plan: &Plan, canvas: Size) -> Result<()> {
+    let device = &context.device;
+    Image::check_size(context, canvas).map_err(|error| plan.size_place.error(error))?;
+    let (mut total, mebibytes) = (4 * canvas.area() as u64, |bytes: u64| bytes >> 20);
+    for Resource { name, place, shape, has_previous, .. } in &plan.resources {
+        if let Shape::Image { size: Some(size), .. } = shape {
+            Image::check_size(context, *size).map_err(|error| place.error(error))?;
+        }
+        let bytes = store::footprint(shape, canvas) as u64;
+        total = total.saturating_add(bytes.saturating_mul(1 + u64::from(*has_previous)));
+        for (needed, limit, what) in
+            [(bytes, device.max_allocation(), "in one piece"), (total, device.memory(), "in all")]
+        {
+            if needed > limit {
+                let (needed, limit) = (mebibytes(needed), mebibytes(limit));
+                return Err(place
+                    .error(format!("`{name}` needs {needed} MiB {what}, and {} has {limit}", device.name))
+                    .into());
+            }
+        }
+    }
+    for pass in &plan.passes {
+        let [across, down] = pass.items.on(canvas);
+        let local: u64 = pass
+            .bindings
+            .iter()
+            .map(|(_, binding)| if let Binding::Local(bytes) = *binding { bytes as u64 } else { 0 })
+            .sum();
+        let problem = match pass.group {
+            _ if local > device.local_memory() => {
+                format!("needs {local} bytes of local memory, and the device has {}", device.local_memory())
+            }
+            Some([x, y]) if (x * y) as u64 > device.max_group() => {
+                format!("has groups of {x}x{y}, and the device's limit is {}", device.max_group())
+            }
+            Some([x, y]) if across % x != 0 || down % y != 0 => format!(
+                "has {across}x{down} items, which groups of {x}x{y} don't divide: change `size`, `items` or `local`"
+            ),
+            _ => continue,
+        };
+        return Err(Error::from(pass.place.error(format!("`{}` {problem}", pass.name))));
+    }
+    Ok(())
+}

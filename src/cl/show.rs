@@ -1,0 +1,91 @@
+//! The last step of a frame that isn't written in place: conversion to RGBA8, and the palette.
+
+use std::{cell::OnceCell, rc::Rc};
+
+use super::{Arg, Buffer, Context, Image, Kernel, Program, store::Memory};
+use crate::{
+    Result, Size,
+    sketch::{
+        gallery,
+        plan::{Plan, Shape},
+    },
+};
+
+/// The kernels of `show.cl`, built when first needed and kept from one revision to the next.
+#[derive(Default)]
+pub struct ShowKernels(OnceCell<[Kernel; 5]>);
+
+impl ShowKernels {
+    const NAMES: [&str; 5] = ["prepare_palette", "show_buffer", "show_imagef", "show_imageui", "show_imagei"];
+
+    fn get(&self, context: &Context, name: &str) -> Result<&Kernel> {
+        if self.0.get().is_none() {
+            let program =
+                Program::own(context, &[gallery::HEADER, include_str!("../../kernels/host/show.cl")].concat())?;
+            let [a, b, c, d, e] = Self::NAMES.map(|name| program.kernel(name));
+            let _ = self.0.set([a?, b?, c?, d?, e?]);
+        }
+        let kernels = self.0.get().into_iter().flatten().zip(Self::NAMES);
+        Ok(kernels.into_iter().find(|&(_, known)| known == name).expect("the name is one of NAMES").0)
+    }
+}
+
+pub struct Show {
+    kernels: Rc<ShowKernels>,
+    colours: Vec<[u8; 4]>,
+    dither: u32,
+    /// The colours as `float4`, then the same in OKLab.
+    pub palette: Buffer,
+    /// Remembered matches, which make the cost of a pixel the same for any size of palette.
+    matches: Buffer,
+}
+
+impl Show {
+    pub fn new(context: &Context, queue: &ocl::Queue, plan: &Plan, earlier: Option<&Rc<Self>>) -> Result<Rc<Self>> {
+        let colours = plan.palette.as_ref().map(|palette| palette.colours.clone()).unwrap_or_default();
+        if let Some(same) = earlier.filter(|earlier| earlier.colours == colours && earlier.dither == plan.dither) {
+            return Ok(same.clone());
+        }
+        let kernels = earlier.map(|earlier| earlier.kernels.clone()).unwrap_or_default();
+        let palette = Buffer::new(context, 32 * colours.len().max(1))?;
+        let matches = Buffer::new(context, if colours.is_empty() { 4 } else { 4 << 20 })?;
+        if !colours.is_empty() {
+            let floats: Vec<_> = colours.as_flattened().iter().map(|&byte| f32::from(byte) / 255.0).collect();
+            palette.write(queue, bytemuck::cast_slice(&floats))?;
+            matches.clear(queue, matches.bytes)?;
+            let count = colours.len() as u32;
+            let args = [Arg::Mem(palette.mem()), Arg::Bytes(&count.to_ne_bytes())];
+            kernels.get(context, "prepare_palette")?.run(queue, Size::new(count, 1), &args)?;
+        }
+        Ok(Rc::new(Self { kernels, colours, dither: plan.dither, palette, matches }))
+    }
+
+    /// Draws `memory`, whose shape is `shape`, over all of `target`.
+    pub fn draw(
+        &self,
+        context: &Context,
+        queue: &ocl::Queue,
+        (memory, shape): (&Memory, &Shape),
+        mapped: bool,
+        target: &Image,
+    ) -> Result<()> {
+        let (count, dither) =
+            ((if mapped { self.colours.len() as u32 } else { 0 }).to_ne_bytes(), self.dither.to_ne_bytes());
+        let (palette, matches) = (Arg::Mem(self.palette.mem()), Arg::Mem(self.matches.mem()));
+        let common =
+            [Arg::Mem(target.mem()), palette, Arg::Bytes(&count), Arg::Bytes(&dither), matches, Arg::Mem(memory.mem())];
+        match shape {
+            Shape::Image { format, .. } => self
+                .kernels
+                .get(context, &format!("show_image{}", format.call_suffix()))?
+                .run(queue, target.size, &common),
+            Shape::Buffer { view, .. } => {
+                let pixels = (shape.bytes(target.size) / (view.stride * view.scalar.bytes())).min(target.size.area());
+                let numbers = [view.scalar as u32, view.stride as u32, view.layout as u32, pixels as u32];
+                let range = [view.range.0 as f32, view.range.1 as f32];
+                let own = [Arg::Bytes(bytemuck::cast_slice(&numbers)), Arg::Bytes(bytemuck::cast_slice(&range))];
+                self.kernels.get(context, "show_buffer")?.run(queue, target.size, &[&common[..], &own].concat())
+            }
+        }
+    }
+}

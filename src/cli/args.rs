@@ -1,0 +1,244 @@
+//! The command line. The help, the man page and the completions are all made from this.
+
+use std::{path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
+
+use crate::{Route, Size, Sketch, gl::window::GlApi, sketch::quoted};
+
+/// Live-code OpenCL kernels that draw straight into a window
+///
+/// With no command, opens FILE in a window and reloads it on every save.
+#[derive(Debug, Parser)]
+#[command(name = "pixcl", version, args_conflicts_with_subcommands = true, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub window: WindowArgs,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Write a starter sketch, or a copy of a gallery sketch
+    New {
+        /// The file to write. It must not exist
+        file: PathBuf,
+        /// The gallery sketch to copy
+        #[arg(long, value_name = "NAME", default_value = "starter")]
+        from: String,
+    },
+    /// Build a sketch, try one frame, and show what each argument is bound to
+    #[command(mut_arg("file", |arg| arg.required(true)))]
+    Check(SketchArgs),
+    /// Export a picture, an animation or a video. Needs no display
+    Render(RenderArgs),
+    /// Measure the frame time of every route
+    Bench(BenchArgs),
+    /// List the devices, and say which routes work and what to try
+    Doctor {
+        /// The OpenCL device, by index or by part of its name
+        #[arg(long, value_name = "INDEX_OR_NAME")]
+        device: Option<String>,
+        /// How to reach OpenGL
+        #[arg(long, value_enum, default_value_t)]
+        gl_api: GlApi,
+    },
+    /// List the built-in sketches and palettes
+    Gallery,
+    /// Print pixcl.h, for editors and other hosts
+    Header,
+    /// Print the completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Debug, Args)]
+pub struct SketchArgs {
+    /// A sketch's file, or the name of a gallery sketch
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: Option<PathBuf>,
+    /// The canvas: WxH, or `window` to follow the window
+    #[arg(long, value_name = "WxH", value_parser = canvas)]
+    pub size: Option<String>,
+    /// Set a parameter: speed=2, c=0.3,0.5, tint=#ff8800, wrap=true
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// The kernel to run, where the sketch lists no passes
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// A PNG or JPEG for an image or a buffer
+    #[arg(long, value_name = "[NAME=]FILE", value_hint = ValueHint::FilePath)]
+    input: Vec<String>,
+    /// Map the picture to a palette
+    #[arg(long, value_name = "NAME_OR_FILE", value_hint = ValueHint::FilePath)]
+    palette: Option<String>,
+    /// What the `seed` argument gets
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// One more `#pragma pixcl` line, which wins over the file
+    #[arg(long, value_name = "TEXT")]
+    pragma: Vec<String>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Look for includes in this folder too
+    #[arg(short = 'I', value_name = "FOLDER", value_hint = ValueHint::DirPath)]
+    include: Vec<PathBuf>,
+    /// The OpenCL device, by index or by part of its name
+    #[arg(long, value_name = "INDEX_OR_NAME")]
+    device: Option<String>,
+    /// Give up on a frame after this long [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+#[derive(Debug, Args)]
+pub struct RouteArgs {
+    /// How frames reach OpenGL
+    #[arg(long, value_enum, default_value = "auto")]
+    route: RouteName,
+    /// How to reach OpenGL
+    #[arg(long, value_enum, default_value_t)]
+    pub gl_api: GlApi,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum RouteName {
+    /// Shared memory and GPU semaphores
+    External,
+    /// The texture as an OpenCL image
+    GlSharing,
+    /// Through host memory
+    Readback,
+    /// The first of those that passes its self-test
+    Auto,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
+}
+
+#[derive(Debug, Args)]
+pub struct WindowArgs {
+    #[command(flatten)]
+    pub sketch: SketchArgs,
+    #[command(flatten)]
+    pub route: RouteArgs,
+    /// The window's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub window: Option<Size>,
+    /// Start with the panel hidden
+    #[arg(long)]
+    pub no_panel: bool,
+    /// Keep to the display's rate, or run as fast as possible
+    #[arg(long, value_enum, default_value = "on")]
+    pub vsync: Switch,
+    /// Start full screen
+    #[arg(long)]
+    pub fullscreen: bool,
+    /// Exit after N frames, and print their times
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub frames: Option<u64>,
+}
+
+#[derive(Debug, Args)]
+pub struct RenderArgs {
+    #[command(flatten)]
+    pub sketch: SketchArgs,
+    /// NAME.png, NAME%04d.png, NAME.apng, NAME.gif, NAME.mp4, NAME.webm, or - for raw RGBA
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// How many frames [default: 1, or one loop for an animation]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
+    pub frames: Option<u64>,
+    /// Frames a second [default: 60, or 50 for GIF]
+    #[arg(long, value_name = "F")]
+    pub fps: Option<f64>,
+    /// Start at frame N of a run from 0
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..1 << 53))]
+    pub start: u64,
+    /// Make each pixel a square of K by K
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = value_parser!(u32).range(1..=16384))]
+    pub scale: u32,
+    /// Put the frames side by side in one PNG, with Aseprite's JSON beside it
+    #[arg(long)]
+    pub sheet: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct BenchArgs {
+    #[command(flatten)]
+    pub sketch: SketchArgs,
+    #[command(flatten)]
+    pub route: RouteArgs,
+    /// The canvas sizes [default: 320x180,1920x1080,3840x2160]
+    #[arg(long, value_name = "WxH,WxH", value_delimiter = ',', value_parser = size, conflicts_with = "size")]
+    pub sizes: Vec<Size>,
+    /// Frames to time for each case [default: as many as fit a few seconds]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=10_000_000))]
+    pub frames: Option<u64>,
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Write the results as CSV
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Plot the results as SVG
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+    /// Compare with an earlier JSON, and exit with 1 on a regression
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+}
+
+fn size(text: &str) -> crate::Result<Size> {
+    text.parse::<Size>()?.checked()
+}
+
+fn canvas(text: &str) -> crate::Result<String> {
+    if text == "window" { Ok(text.into()) } else { size(text).map(|size| size.to_string()) }
+}
+
+fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    value.parse::<crate::sketch::number::Literal>()?;
+    Ok((name.trim().into(), value.into()))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("write a number of seconds above 0")
+}
+
+impl SketchArgs {
+    /// The sketch with its options. With no file, it is `default`.
+    pub fn sketch(&self, default: Sketch) -> Sketch {
+        let short_forms =
+            [("size", self.size.as_slice()), ("input", &self.input), ("palette", self.palette.as_slice())];
+        let short_forms = short_forms
+            .into_iter()
+            .flat_map(|(name, values)| values.iter().map(move |value| format!("{name} {}", quoted(value))));
+        let mut sketch = self.file.as_ref().map_or(default, Sketch::file).seed(self.seed);
+        sketch = self.pragma.iter().cloned().chain(short_forms).fold(sketch, Sketch::pragma);
+        sketch = self.set.iter().fold(sketch, |sketch, (name, value)| sketch.set(name, value));
+        sketch = self.define.iter().fold(sketch, Sketch::define);
+        sketch = self.include.iter().fold(sketch, Sketch::include_dir);
+        sketch = self.kernel.iter().fold(sketch, Sketch::kernel);
+        sketch = self.device.iter().fold(sketch, Sketch::device);
+        self.timeout.into_iter().fold(sketch, Sketch::timeout)
+    }
+}
+
+impl RouteArgs {
+    /// `None` is `auto`.
+    pub fn route(&self) -> Option<Route> {
+        Route::ALL.get(self.route as usize).copied()
+    }
+}

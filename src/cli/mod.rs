@@ -1,0 +1,90 @@
+//! The `pixcl` program: its arguments, its processes and its exit status.
+
+mod args;
+mod print;
+mod render;
+mod terminal;
+
+use std::{
+    env,
+    io::{self, Write},
+    path::Path,
+    process::ExitCode,
+};
+
+use args::{Cli, Command};
+use clap::Parser;
+
+use crate::{
+    Error, Result,
+    live::{
+        self,
+        child::{self, Report, Resume},
+        supervisor,
+    },
+    sketch::gallery,
+    watchdog,
+};
+
+/// Runs the program with this process's arguments.
+pub fn main() -> ExitCode {
+    // `cl::call` turns `ocl`'s panics into errors, which are printed where they end up.
+    let default_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|location| location.file().contains("ocl-core")) {
+            default_hook(panic);
+        }
+    }));
+    let status = match env::var(live::ROLE).as_deref() {
+        Ok("worker") => work(&Cli::parse()),
+        _ => start(&Cli::parse()),
+    };
+    status.unwrap_or_else(|error| terminal::error(&error)).into()
+}
+
+impl Cli {
+    /// Whether frames go to standard output.
+    fn streams(&self) -> bool {
+        matches!(&self.command, Some(Command::Render(args)) if args.output == Path::new("-"))
+    }
+}
+
+/// In the process that the user started.
+fn start(cli: &Cli) -> Result<u8> {
+    let text = match &cli.command {
+        Some(Command::New { file, from }) => return print::new(file, from).map(|()| 0),
+        Some(Command::Gallery) => print::gallery(),
+        Some(Command::Header) => gallery::HEADER.into(),
+        Some(Command::Completions { shell }) => print::completions(*shell),
+        Some(Command::Man) => print::man().map_err(Error::io("make the man page"))?,
+        _ if cli.streams() && io::IsTerminal::is_terminal(&io::stdout()) => {
+            return Err(Error::Usage("raw frames are not for a terminal: pipe them to a program or a file".into()));
+        }
+        // PoCL compiles a kernel again for each shape of launch unless told not to, which stalls a resize.
+        _ => return supervisor::run(cli.streams(), &[("POCL_WORK_GROUP_SPECIALIZATION", "0")]),
+    };
+    match io::stdout().write_all(&text) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write to standard output")(error)),
+        _ => Ok(0),
+    }
+}
+
+/// In the worker.
+fn work(cli: &Cli) -> Result<u8> {
+    let (output, mut stream) = (child::take_output()?, None);
+    if cli.streams() {
+        stream = Some(output)
+    } else {
+        child::connect(output)
+    }
+    let resume: Option<Resume> = child::listen().recv().ok().flatten();
+    watchdog::start(|reason| child::fault(reason));
+    let outcome = match &cli.command {
+        Some(Command::Check(args)) => render::check(args),
+        Some(Command::Render(args)) => render::render(args, stream),
+        _ => unreachable!("the other commands need no worker"),
+    };
+    let status = outcome.map_or_else(|error| terminal::error(&error), |()| 0);
+    child::report(&Report::Done(status));
+    child::exit(status)
+}

@@ -1,0 +1,55 @@
+//! The commands that only write out what is inside the binary.
+
+use std::{fs::File, io::Write, path::Path};
+
+use clap::CommandFactory;
+
+use super::args::Cli;
+use crate::{
+    Error, Result, Severity,
+    sketch::{gallery, palette},
+};
+
+pub fn new(file: &Path, from: &str) -> Result<()> {
+    let source = gallery::source(from).map_err(Error::Usage)?;
+    file.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::file("create", file))?;
+    let mut created = File::create_new(file).map_err(Error::file("create", file))?;
+    created
+        .write_all(source.as_bytes())
+        .map_err(Error::file("write", file))
+        .inspect_err(|_| drop(std::fs::remove_file(file)))?;
+    super::terminal::say(Severity::Note, format!("wrote {}: open it with pixcl, then edit and save", file.display()));
+    Ok(())
+}
+
+pub fn gallery() -> Vec<u8> {
+    let sketches = gallery::SKETCHES.iter().map(|(name, source)| format!("  {name:12}{}\n", gallery::summary(source)));
+    let palettes = palette::BUILT_IN.iter().map(|palette| format!("  {:12}{}\n", palette.name, palette.credit));
+    format!("Sketches\n{}\nPalettes\n{}", sketches.collect::<String>(), palettes.collect::<String>()).into()
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "pixcl", &mut script);
+    script
+}
+
+/// One page, with a section for each command's options.
+pub fn man() -> std::io::Result<Vec<u8>> {
+    let (mut page, command) = (Vec::new(), Cli::command());
+    let man = clap_mangen::Man::new(command.clone());
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_synopsis_section(&mut page)?;
+    man.render_description_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    for sub in command.get_subcommands() {
+        let mut options = Vec::new();
+        clap_mangen::Man::new(sub.clone()).render_options_section(&mut options)?;
+        let heading =
+            format!(".SH \"PIXCL {}\"\n{}.\n", sub.get_name().to_uppercase(), sub.get_about().unwrap_or_default());
+        page.extend(String::from_utf8_lossy(&options).replacen(".SH OPTIONS\n", &heading, 1).bytes());
+    }
+    man.render_version_section(&mut page)?;
+    Ok(page)
+}

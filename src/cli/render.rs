@@ -1,0 +1,71 @@
+//! `pixcl render` and `pixcl check`: the commands that need OpenCL alone.
+
+use std::{fs::File, io::ErrorKind};
+
+use super::{
+    args::{RenderArgs, SketchArgs},
+    terminal,
+};
+use crate::{
+    Error, Frames, Result, Severity, Size, Sketch,
+    export::{self, Clip, Gif, Kind, Raw, Staging},
+    live::child,
+};
+
+fn open(sketch: &Sketch, fps: f64) -> Result<Frames> {
+    let mut frames = terminal::muted(|| Frames::new(sketch, fps))?;
+    terminal::diagnostics(&frames.take_warnings());
+    Ok(frames)
+}
+
+pub fn check(args: &SketchArgs) -> Result<()> {
+    let sketch = args.sketch(Sketch::default());
+    let mut frames = open(&sketch, 60.0)?;
+    child::print(frames.plan().describe(&frames.plan().values(&sketch.values)?));
+    frames.next().transpose()?;
+    terminal::diagnostics(&frames.take_warnings());
+    Ok(())
+}
+
+/// `stream` is standard output, where the frames are to go there.
+pub fn render(args: &RenderArgs, stream: Option<File>) -> Result<()> {
+    let kind = Kind::of(&args.output, args.sheet)?;
+    let staging = stream.is_none().then(|| Staging::beside(&args.output)).transpose()?;
+    let fps = args.fps.unwrap_or(if kind == Kind::Gif { Gif::MAX_FPS } else { 60.0 });
+    let mut frames = open(&args.sketch.sketch(Sketch::default()), fps)?;
+
+    let count =
+        args.frames.or(matches!(kind, Kind::Png | Kind::Raw).then_some(1)).or(frames.loop_len()).unwrap_or_else(|| {
+            terminal::say(Severity::Note, "the sketch has no `loop`, so this is one second: --frames sets the length");
+            fps.ceil() as u64
+        });
+    let Size { width, height } = frames.size();
+    let clip = Clip {
+        size: Size::new(width * args.scale, height * args.scale).checked()?,
+        start: args.start,
+        frames: Some(count),
+        ..Clip::of(frames.plan(), frames.size(), fps)
+    };
+    let encoder = match (&staging, stream) {
+        (Some((staging, name)), _) => kind.encoder(staging, name, &clip)?,
+        (None, stream) => Box::new(Raw(stream.expect("there is a stream where there is no staging"))),
+    };
+
+    let bar = terminal::progress(args.start + count).with_message("rendering");
+    // Steps of a hundredth keep the bar moving, and cost nothing where there is no state to compute.
+    for step in (0..args.start).step_by(args.start as usize / 100 + 1) {
+        let skipped = (args.start / 100 + 1).min(args.start - step);
+        frames.pass_over(skipped)?;
+        bar.inc(skipped);
+    }
+    frames.read_ahead(count);
+    let encoded = export::encode(frames.by_ref().take(count as usize).inspect(|_| bar.inc(1)), args.scale, encoder);
+    drop(bar);
+    terminal::diagnostics(&frames.take_warnings());
+    match encoded {
+        // The reader has seen enough.
+        Err(Error::Io { source, .. }) if kind == Kind::Raw && source.kind() == ErrorKind::BrokenPipe => {}
+        other => other?.into_iter().for_each(|note| terminal::say(Severity::Note, note)),
+    }
+    staging.map_or(Ok(()), |(staging, _)| staging.commit())
+}

@@ -1,0 +1,185 @@
+//! GIF: the timing, and the cutting of each frame down to what changed.
+
+mod colours;
+
+use std::{fs::File, io::BufWriter, path::Path};
+
+use colours::{Indexed, Indexer, KEEP, SAME};
+
+use super::{Clip, Encoder, failed, ordered::Ordered};
+use crate::{Error, Pixels, Result};
+
+pub struct Gif {
+    clip: Clip,
+    file: Option<BufWriter<File>>,
+    /// Made at the first frame, whose colours are the global table.
+    writer: Option<gif::Encoder<BufWriter<File>>>,
+    global: Vec<u8>,
+    indexer: Indexer,
+    /// Frames being compressed, each with its start in hundredths of a second.
+    jobs: Ordered<(gif::Frame<'static>, u64)>,
+    /// A frame is written when the next one's start gives its delay.
+    held: Option<(gif::Frame<'static>, u64)>,
+    last_start: Option<u64>,
+    count: u64,
+}
+
+fn write_failed(error: gif::EncodingError) -> Error {
+    match error {
+        gif::EncodingError::Io(error) => failed(error),
+        other => Error::Export(format!("cannot encode the GIF: {other}")),
+    }
+}
+
+/// Browsers slow down any shorter delay, in hundredths of a second.
+const SHORTEST: u64 = 2;
+
+/// When frame `number` is due, in hundredths of a second. Rounding the time, not the delay, spreads the error.
+fn due(number: u64, fps: f64) -> u64 {
+    (number as f64 * 100.0 / fps).round() as u64
+}
+
+impl Gif {
+    pub const MAX_FPS: f64 = 50.0;
+
+    pub fn new(path: &Path, clip: &Clip) -> Result<Self> {
+        if due(1, clip.fps) >= u16::MAX.into() {
+            return Err(Error::Limit("a GIF's frame can last 655 s at most: raise --fps".into()));
+        }
+        let file = Some(BufWriter::new(File::create(path).map_err(failed)?));
+        let (indexer, jobs) = (Indexer::new(clip), Ordered::new(clip.size));
+        Ok(Self {
+            clip: clip.clone(),
+            file,
+            writer: None,
+            global: Vec::new(),
+            indexer,
+            jobs,
+            held: None,
+            last_start: None,
+            count: 0,
+        })
+    }
+
+    /// Lets the time of `frames` frames pass with no new picture.
+    pub fn linger(&mut self, frames: u64) {
+        self.count += frames;
+    }
+
+    /// Writes the held frame, which lasts until `until`.
+    fn write_held(&mut self, until: u64) -> Result<()> {
+        let (Some((mut frame, start)), Some(writer)) = (self.held.take(), &mut self.writer) else { return Ok(()) };
+        frame.delay = until.saturating_sub(start).clamp(SHORTEST, u16::MAX.into()) as u16;
+        writer.write_lzw_pre_encoded_frame(&frame).map_err(write_failed)
+    }
+
+    fn hold(&mut self, next: (gif::Frame<'static>, u64)) -> Result<()> {
+        self.write_held(next.1)?;
+        self.held = Some(next);
+        Ok(())
+    }
+}
+
+impl Encoder for Gif {
+    fn frame(&mut self, pixels: Pixels) -> Result<()> {
+        let (fps, number) = (self.clip.fps, self.count);
+        self.count += 1;
+        let start = if fps > Self::MAX_FPS {
+            SHORTEST * (number as f64 * Self::MAX_FPS / fps) as u64
+        } else {
+            due(number, fps)
+        };
+        let end = self.clip.frames.map_or(u64::MAX, |frames| due(frames, fps));
+        if self.last_start.is_some_and(|last| start < last + SHORTEST || end < start + SHORTEST) {
+            return Ok(());
+        }
+        self.last_start = Some(start);
+        let indexed = self.indexer.index(pixels);
+        let mut table: Vec<_> = indexed.table.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
+        // One spare entry, for pixels that don't change.
+        table.resize((table.len() + 3).min(768), 0);
+        let (size, alpha) = (self.clip.size, self.clip.alpha);
+        if let Some(file) = self.file.take() {
+            let mut writer =
+                gif::Encoder::new(file, size.width as u16, size.height as u16, &table).map_err(write_failed)?;
+            writer.set_repeat(gif::Repeat::Infinite).map_err(write_failed)?;
+            (self.writer, self.global) = (Some(writer), table.clone());
+        }
+        let palette = (table != self.global).then_some(table);
+        let done = self.jobs.push(move || {
+            let mut frame =
+                gif::Frame { palette, ..if alpha { whole(&indexed, size) } else { changes(&indexed, size) } };
+            frame.make_lzw_pre_encoded();
+            (frame, start)
+        });
+        done.map_or(Ok(()), |frame| self.hold(frame))
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<Option<String>> {
+        while let Some(frame) = self.jobs.pop() {
+            self.hold(frame)?;
+        }
+        self.write_held(due(self.count, self.clip.fps))?;
+        let writer = self.writer.take().ok_or_else(|| Error::Export("there was no frame to write".into()))?;
+        writer.into_inner().map_err(write_failed)?.into_inner().map_err(|error| failed(error.into_error()))?;
+        let count = self.indexer.quantised;
+        Ok((count > 0).then(|| {
+            format!("{count} frames had more than 256 colours, and were quantised: a palette keeps a GIF exact")
+        }))
+    }
+}
+
+/// All of a frame with alpha, wiped before the next so that it leaves no trail.
+fn whole(indexed: &Indexed, size: crate::Size) -> gif::Frame<'static> {
+    gif::Frame {
+        width: size.width as u16,
+        height: size.height as u16,
+        buffer: indexed.cells.iter().map(|&cell| cell as u8).collect(),
+        // With no transparent index, some viewers wipe to the background colour instead.
+        transparent: indexed
+            .table
+            .iter()
+            .position(|colour| colour[3] == 0)
+            .or(Some(indexed.table.len()))
+            .and_then(|at| at.try_into().ok()),
+        dispose: gif::DisposalMethod::Background,
+        ..<_>::default()
+    }
+}
+
+/// The rectangle in which an opaque frame differs from the one before.
+fn changes(indexed: &Indexed, size: crate::Size) -> gif::Frame<'static> {
+    let is_new = |cell: &u16| cell & SAME == 0;
+    let rows: Vec<_> = indexed.cells.chunks_exact(size.width as usize).collect();
+    let spans: Vec<_> = rows
+        .iter()
+        .enumerate()
+        .filter_map(|(y, row)| Some((y, row.iter().position(is_new)?, row.iter().rposition(is_new)?)))
+        .collect();
+    let (top, bottom) = spans.first().zip(spans.last()).map_or((0, 0), |(first, last)| (first.0, last.0));
+    let (left, right) =
+        (spans.iter().map(|span| span.1).min().unwrap_or(0), spans.iter().map(|span| span.2).max().unwrap_or(0));
+    let cells: Vec<_> = rows[top..=bottom].iter().flat_map(|row| &row[left..=right]).copied().collect();
+
+    // Leaving out the pixels that stay helps over a still background, and hurts where everything moves.
+    let spare = u8::try_from(indexed.table.len()).ok();
+    let masked = |mask: u16| -> Vec<u8> {
+        cells.iter().map(|&cell| if cell & mask == 0 { cell as u8 } else { spare.unwrap_or(cell as u8) }).collect()
+    };
+    let buffer = [masked(SAME), masked(KEEP)].into_iter().min_by_key(|bytes| roughness(bytes)).expect("there are two");
+    gif::Frame {
+        left: left as u16,
+        top: top as u16,
+        width: (right - left + 1) as u16,
+        height: (bottom - top + 1) as u16,
+        transparent: spare.filter(|spare| buffer.contains(spare)),
+        buffer: buffer.into(),
+        dispose: gif::DisposalMethod::Keep,
+        ..<_>::default()
+    }
+}
+
+/// An estimate of the compressed size. Comparing four pixels apart lets dither patterns count as smooth.
+fn roughness(bytes: &[u8]) -> usize {
+    bytes.iter().zip(bytes.iter().skip(4)).filter(|(a, b)| a != b).count()
+}

@@ -1,0 +1,85 @@
+//! Outputs appear whole or not at all: they are written in a hidden folder beside their place, then moved there.
+
+use std::{
+    ffi::OsStr,
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    Error, Result,
+    live::child::{self, Report},
+};
+
+pub struct Staging {
+    /// Removed on drop, with whatever is still in it.
+    folder: PathBuf,
+    destination: PathBuf,
+}
+
+impl Staging {
+    /// A place to write the output `path`, and any files that go beside it. Also gives the name to write it under.
+    pub fn beside(path: &Path) -> Result<(Self, PathBuf)> {
+        let failed = || Error::file("write", path);
+        // Writing through a symbolic link keeps the link.
+        let real = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed())?;
+        let (Some(destination), Some(name), false) =
+            (real.parent(), real.file_name(), real.exists() && !real.is_file())
+        else {
+            return Err(failed()(io::Error::other("it is not a file")));
+        };
+        // Missing folders are made only when there is something to put in them.
+        let existing = destination.ancestors().find(|folder| folder.exists()).unwrap_or(destination);
+        let make = |folder: &Path| {
+            child::report(&Report::Temporary(folder.into()));
+            fs::create_dir(folder)
+        };
+        let made = tempfile::Builder::new()
+            .prefix(".pixcl-")
+            .disable_cleanup(true)
+            .make_in(existing, make)
+            .map_err(failed())?;
+        Ok((Self { folder: made.path().into(), destination: destination.into() }, name.into()))
+    }
+
+    pub fn path(&self, name: &Path) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// Moves every file into place, over any that is there.
+    pub fn commit(self) -> Result<()> {
+        fs::create_dir_all(&self.destination).map_err(Error::file("create", &self.destination))?;
+        for entry in
+            fs::read_dir(&self.folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(super::failed)?
+        {
+            let target = self.destination.join(entry.file_name());
+            if let Ok(old) = target.metadata() {
+                fs::set_permissions(entry.path(), old.permissions()).map_err(Error::file("write", &target))?;
+            }
+            fs::rename(entry.path(), &target).map_err(Error::file("write", &target))?;
+        }
+        Ok(())
+    }
+
+    /// Moves the file `name` into place under the first free name like `STEM-001.EXT`, and gives that.
+    pub fn commit_numbered(self, name: &Path) -> Result<PathBuf> {
+        let [stem, extension] =
+            [name.file_stem(), name.extension()].map(|part| part.unwrap_or(OsStr::new("")).to_string_lossy());
+        let mut file = tempfile::TempPath::try_from_path(self.path(name)).map_err(super::failed)?;
+        for number in 1u32.. {
+            let target = self.destination.join(format!("{stem}-{number:03}.{extension}"));
+            match file.persist_noclobber(&target) {
+                Ok(()) => return Ok(target),
+                Err(taken) if taken.error.kind() == io::ErrorKind::AlreadyExists => file = taken.path,
+                Err(other) => return Err(Error::file("write", &target)(other.error)),
+            }
+        }
+        unreachable!("no folder holds four billion files")
+    }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.folder);
+    }
+}

@@ -1,0 +1,88 @@
+//! MP4 and WebM, through the user's ffmpeg.
+
+use std::{
+    ffi::OsString,
+    fs::File,
+    io::{self, Read, Seek, Write},
+    path::Path,
+    process::{Child, Command, Stdio},
+};
+
+use super::{Clip, Encoder, failed};
+use crate::{Error, Pixels, Result};
+
+/// Browsers play 4:2:0 only, which needs even sides, and they guess the colours of a video that isn't tagged.
+const FILTER: &str = "pad=iw+mod(iw\\,2):ih+mod(ih\\,2):color=black@0,\
+    scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd+full_chroma_inp";
+const TAGS: &str = "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv";
+
+pub struct Video {
+    ffmpeg: Child,
+    /// A file, because a pipe that nobody reads would fill and stall ffmpeg.
+    log: File,
+    note: Option<String>,
+}
+
+impl Video {
+    pub fn new(path: &Path, clip: &Clip, webm: bool) -> Result<Self> {
+        let codec = match (webm, clip.alpha) {
+            (false, _) => "-c:v libx264 -crf 16 -tune animation -pix_fmt yuv420p -movflags +faststart -f mp4",
+            (true, false) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuv420p -f webm",
+            (true, true) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuva420p -f webm",
+        };
+        let input =
+            format!("-v error -f rawvideo -pix_fmt rgba -video_size {} -framerate {} -i pipe:0", clip.size, clip.fps);
+        let options = format!("{input} -vf {FILTER} {TAGS} -fflags +bitexact {codec}");
+        // The prefix keeps any name from being read as an option or a protocol.
+        let output = OsString::from_iter([std::ffi::OsStr::new("file:"), path.as_os_str()]);
+        let log = tempfile::tempfile().map_err(failed)?;
+        let mut command = Command::new("ffmpeg");
+        command
+            .args(options.split(' '))
+            .arg(output)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(log.try_clone().map_err(failed)?);
+        let ffmpeg = command.spawn().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::Export(
+                "video needs ffmpeg: install it (apt install ffmpeg, brew install ffmpeg, winget install ffmpeg), or export a .gif".into(),
+            ),
+            _ => Error::io("start ffmpeg")(error),
+        })?;
+        Ok(Self {
+            ffmpeg,
+            log,
+            note: (clip.alpha && !webm).then(|| "MP4 has no alpha: WebM, APNG and GIF keep it".into()),
+        })
+    }
+
+    fn end(&mut self) -> Result<()> {
+        // Waiting closes its input first.
+        let status = self.ffmpeg.wait().map_err(Error::io("wait for ffmpeg"))?;
+        let mut said = Vec::new();
+        self.log.rewind().and_then(|()| self.log.read_to_end(&mut said)).map_err(failed)?;
+        let said = String::from_utf8_lossy(&said);
+        // It can fail to write the end of a file and still exit with 0.
+        if status.success() && !said.contains("Error") {
+            return Ok(());
+        }
+        Err(Error::Export(format!("ffmpeg failed ({status}): {}", said.trim())))
+    }
+}
+
+impl Encoder for Video {
+    fn frame(&mut self, pixels: Pixels) -> Result<()> {
+        let written = self.ffmpeg.stdin.as_mut().map_or(Ok(()), |input| input.write_all(pixels.bytes()));
+        written.or_else(|error| self.end().and(Err(Error::Export(format!("ffmpeg stopped early: {error}")))))
+    }
+
+    fn finish(mut self: Box<Self>) -> Result<Option<String>> {
+        self.end().map(|()| self.note.take())
+    }
+}
+
+impl Drop for Video {
+    fn drop(&mut self) {
+        let _ = self.ffmpeg.kill().and_then(|()| self.ffmpeg.wait());
+    }
+}

@@ -1,0 +1,87 @@
+//! The one pass that puts a texture on screen.
+
+use glow::HasContext;
+
+use super::{Gl, Placement, Rect, Texture};
+use crate::{Error, Result, Size};
+
+pub struct Quad {
+    gl: Gl,
+    program: glow::Program,
+    /// Empty: the shader makes its own vertices, but a core context won't draw without one.
+    vertices: glow::VertexArray,
+    edges: Option<glow::UniformLocation>,
+}
+
+impl Quad {
+    pub fn new(gl: &Gl) -> Result<Self> {
+        let stages = [
+            (glow::VERTEX_SHADER, include_str!("../../shaders/quad.vert")),
+            (glow::FRAGMENT_SHADER, include_str!("../../shaders/quad.frag")),
+        ];
+        // SAFETY: the context is current, and every name used was just made in it.
+        unsafe {
+            let program = gl.create_program().map_err(Error::Gl)?;
+            let vertices = gl.create_vertex_array().map_err(Error::Gl)?;
+            let mut quad = Self { gl: gl.clone(), program, vertices, edges: None };
+            for (stage, source) in stages {
+                let shader = gl.create_shader(stage).map_err(Error::Gl)?;
+                gl.shader_source(shader, source);
+                gl.compile_shader(shader);
+                gl.attach_shader(program, shader);
+                gl.delete_shader(shader);
+            }
+            gl.link_program(program);
+            if !gl.get_program_link_status(program) {
+                return Err(Error::Gl(format!("the quad shaders don't link: {}", gl.get_program_info_log(program))));
+            }
+            quad.edges = gl.get_uniform_location(program, "edges");
+            Ok(quad)
+        }
+    }
+
+    /// Fills the framebuffer with the colour around the canvas.
+    pub fn clear(&self) {
+        // SAFETY: the context is current.
+        unsafe {
+            self.gl.disable(glow::SCISSOR_TEST);
+            self.gl.clear_color(0.0, 0.0, 0.0, 1.0);
+            self.gl.clear(glow::COLOR_BUFFER_BIT);
+        }
+    }
+
+    /// Draws `texture` into the bound framebuffer, whose size is `target`.
+    pub fn draw(&self, texture: &Texture, placement: &Placement, target: Size) {
+        let Rect { x, y, size } = placement.visible();
+        if size != target {
+            self.clear();
+        }
+        let (gl, width, height) = (&self.gl, size.width as i32, size.height as i32);
+        let [left, top] = placement.to_canvas([x, y].map(f64::from));
+        let [right, bottom] = placement.to_canvas([x + width, y + height].map(f64::from));
+        // SAFETY: the context is current, and the draw reads no vertex memory.
+        unsafe {
+            // The panel's painter leaves these on.
+            gl.disable(glow::BLEND);
+            gl.disable(glow::SCISSOR_TEST);
+            gl.viewport(x, target.height as i32 - y - height, width, height);
+            gl.use_program(Some(self.program));
+            gl.uniform_4_f32_slice(self.edges.as_ref(), &[left, bottom, right, top].map(|edge| edge as f32));
+            gl.active_texture(glow::TEXTURE0);
+            gl.bind_texture(glow::TEXTURE_2D, Some(texture.name()));
+            gl.bind_vertex_array(Some(self.vertices));
+            gl.draw_arrays(glow::TRIANGLES, 0, 3);
+            gl.bind_texture(glow::TEXTURE_2D, None);
+        }
+    }
+}
+
+impl Drop for Quad {
+    fn drop(&mut self) {
+        // SAFETY: this is the one owner of both.
+        self.gl.free(|gl| unsafe {
+            gl.delete_program(self.program);
+            gl.delete_vertex_array(self.vertices);
+        });
+    }
+}

@@ -1,0 +1,180 @@
+//! `cl_khr_external_memory` and `cl_khr_external_semaphore`, which `ocl` doesn't wrap.
+
+use std::{
+    ffi::{CStr, c_void},
+    mem,
+    os::fd::{IntoRawFd, OwnedFd},
+    ptr,
+};
+
+use ocl::{
+    core::{self, ClNullEventPtr},
+    ffi::{self, cl_command_queue, cl_context, cl_event, cl_mem},
+};
+
+use crate::{
+    Error, Result, Size,
+    cl::{Context, Device, Event, Image, check},
+    pixels::Format,
+};
+
+const SEMAPHORE_TYPE: u64 = 0x203D;
+const SEMAPHORE_TYPE_BINARY: u64 = 1;
+const SEMAPHORE_HANDLE_OPAQUE_FD: u64 = 0x2055;
+const MEMORY_HANDLE_OPAQUE_FD: u64 = 0x2060;
+const DEVICE_HANDLE_LIST: u64 = 0x2051;
+
+type RawSemaphore = *mut c_void;
+type CreateImage = unsafe extern "system" fn(
+    cl_context,
+    *const u64,
+    u64,
+    *const ffi::cl_image_format,
+    *const ffi::cl_image_desc,
+    *mut c_void,
+    *mut i32,
+) -> cl_mem;
+type Transfer =
+    unsafe extern "system" fn(cl_command_queue, u32, *const cl_mem, u32, *const cl_event, *mut cl_event) -> i32;
+type Order = unsafe extern "system" fn(
+    cl_command_queue,
+    u32,
+    *const RawSemaphore,
+    *const u64,
+    u32,
+    *const cl_event,
+    *mut cl_event,
+) -> i32;
+
+#[derive(Clone)]
+pub struct Api {
+    context: Context,
+    create_image: CreateImage,
+    acquire: Transfer,
+    release: Transfer,
+    create_semaphore: unsafe extern "system" fn(cl_context, *const u64, *mut i32) -> RawSemaphore,
+    release_semaphore: unsafe extern "system" fn(RawSemaphore) -> i32,
+    wait: Order,
+    signal: Order,
+}
+
+pub fn missing_extension(device: &Device) -> Option<&'static str> {
+    ["cl_khr_external_memory_opaque_fd", "cl_khr_external_semaphore_opaque_fd"]
+        .into_iter()
+        .find(|name| !device.has(name))
+}
+
+/// # Safety
+/// `F` is the type of the function called `name`.
+unsafe fn function<F>(device: &Device, name: &CStr) -> Result<F> {
+    // SAFETY: the name ends with a zero, and the caller vouches for the type.
+    unsafe {
+        let address = ffi::clGetExtensionFunctionAddressForPlatform(device.platform.as_ptr(), name.as_ptr());
+        if address.is_null() {
+            return Err(Error::Route(format!("{} lacks {}", device.name, name.to_string_lossy())));
+        }
+        Ok(mem::transmute_copy(&address))
+    }
+}
+
+impl Api {
+    pub fn load(context: &Context) -> Result<Self> {
+        let device = &context.device;
+        if let Some(name) = missing_extension(device) {
+            return Err(Error::Route(format!("{} lacks {name}", device.name)));
+        }
+        // SAFETY: the fields have the types that OpenCL 3.0 and the extensions specify.
+        unsafe {
+            // Looked up rather than linked, so that the program still starts with an older loader.
+            let create_image = *libloading::os::unix::Library::this()
+                .get::<CreateImage>(b"clCreateImageWithProperties")
+                .map_err(|_| Error::Route("the OpenCL loader is older than 3.0".into()))?;
+            Ok(Self {
+                context: context.clone(),
+                create_image,
+                acquire: function(device, c"clEnqueueAcquireExternalMemObjectsKHR")?,
+                release: function(device, c"clEnqueueReleaseExternalMemObjectsKHR")?,
+                create_semaphore: function(device, c"clCreateSemaphoreWithPropertiesKHR")?,
+                release_semaphore: function(device, c"clReleaseSemaphoreKHR")?,
+                wait: function(device, c"clEnqueueWaitSemaphoresKHR")?,
+                signal: function(device, c"clEnqueueSignalSemaphoresKHR")?,
+            })
+        }
+    }
+
+    /// The properties that import `fd` as `kind`, for the context's device. OpenCL takes the descriptor over.
+    fn import(&self, kind: u64, fd: OwnedFd) -> [u64; 6] {
+        [kind, fd.into_raw_fd() as u64, DEVICE_HANDLE_LIST, self.context.device.id.as_raw() as u64, 0, 0]
+    }
+
+    /// The RGBA8 image of `size` that the memory behind `fd` holds.
+    pub fn image(&self, fd: OwnedFd, size: Size) -> Result<Image> {
+        let (format, descriptor) = Image::describe(size, Format::Rgba8);
+        let (format, descriptor) = (format.to_raw(), descriptor.to_raw());
+        let (context, properties, mut status) =
+            (self.context.ocl().as_ptr(), self.import(MEMORY_HANDLE_OPAQUE_FD, fd), 0);
+        // SAFETY: the properties end with a zero, and the image is wrapped only if made, as what it was asked to be.
+        unsafe {
+            let (properties, flags) = (properties.as_ptr(), ffi::CL_MEM_READ_WRITE);
+            let raw =
+                (self.create_image)(context, properties, flags, &format, &descriptor, ptr::null_mut(), &mut status);
+            check("clCreateImageWithProperties", status)?;
+            Ok(Image::shared(core::Mem::from_raw_create_ptr(raw), size))
+        }
+    }
+
+    pub fn semaphore(&self, fd: OwnedFd) -> Result<Semaphore> {
+        let properties =
+            [&[SEMAPHORE_TYPE, SEMAPHORE_TYPE_BINARY][..], &self.import(SEMAPHORE_HANDLE_OPAQUE_FD, fd)].concat();
+        let mut status = 0;
+        // SAFETY: the properties end with a zero.
+        let raw = unsafe { (self.create_semaphore)(self.context.ocl().as_ptr(), properties.as_ptr(), &mut status) };
+        check("clCreateSemaphoreWithPropertiesKHR", status)?;
+        Ok(Semaphore { api: self.clone(), raw })
+    }
+
+    pub fn acquire(&self, queue: &ocl::Queue, image: &Image) -> Result<()> {
+        check("clEnqueueAcquireExternalMemObjectsKHR", transfer(self.acquire, queue, image))
+    }
+
+    pub fn release(&self, queue: &ocl::Queue, image: &Image) -> Result<()> {
+        check("clEnqueueReleaseExternalMemObjectsKHR", transfer(self.release, queue, image))
+    }
+}
+
+fn transfer(function: Transfer, queue: &ocl::Queue, image: &Image) -> i32 {
+    // SAFETY: one image and no events are passed.
+    unsafe { function(queue.as_ptr(), 1, &image.mem().as_ptr(), 0, ptr::null(), ptr::null_mut()) }
+}
+
+pub struct Semaphore {
+    api: Api,
+    raw: RawSemaphore,
+}
+
+impl Semaphore {
+    pub fn wait(&self, queue: &ocl::Queue) -> Result<()> {
+        check("clEnqueueWaitSemaphoresKHR", self.order(self.api.wait, queue, ptr::null_mut()))
+    }
+
+    pub fn signal(&self, queue: &ocl::Queue) -> Result<Event> {
+        let (name, mut status) = ("clEnqueueSignalSemaphoresKHR", 0);
+        let event = Event::of(name, |mut event| {
+            status = self.order(self.api.signal, queue, event.alloc_new());
+            Ok(())
+        });
+        check(name, status).and(event)
+    }
+
+    fn order(&self, function: Order, queue: &ocl::Queue, event: *mut cl_event) -> i32 {
+        // SAFETY: one binary semaphore needs no payload, and the event's place is null or valid.
+        unsafe { function(queue.as_ptr(), 1, &self.raw, ptr::null(), 0, ptr::null(), event) }
+    }
+}
+
+impl Drop for Semaphore {
+    fn drop(&mut self) {
+        // SAFETY: this is its one owner.
+        unsafe { (self.api.release_semaphore)(self.raw) };
+    }
+}

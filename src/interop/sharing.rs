@@ -1,0 +1,130 @@
+//! The `gl-sharing` route: the texture is an OpenCL image between acquire and release.
+
+use std::slice;
+
+use ocl::core::{self, ContextProperties};
+
+use super::Slot;
+use crate::{
+    Error, Result, Size,
+    cl::{Context, Device, Event, Image, NO_EVENT, NO_WAIT, call},
+    gl::{Gl, Texture},
+};
+
+/// How the two APIs wait for each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handover {
+    /// `glFinish` before the acquire and a wait after the release: all that `cl_khr_gl_sharing` promises.
+    Finish,
+    /// The driver does both, as `cl_khr_gl_event` promises while the GL context is current.
+    Implicit,
+}
+
+/// Sharing calls crash rusticl and Intel's CPU runtime, so none is made unless this holds. NVIDIA's data-centre
+/// cards share without listing the extension, but they list `cl_khr_gl_event`, which depends on it.
+fn is_offered(device: &Device) -> bool {
+    ["cl_khr_gl_sharing", "cl_khr_gl_event", "cl_APPLE_gl_sharing"].iter().any(|name| device.has(name))
+}
+
+fn properties(gl: &Gl) -> ContextProperties {
+    #[cfg(target_os = "linux")]
+    expose_gl_symbols(gl);
+    #[cfg(not(target_os = "macos"))]
+    {
+        use glutin::{context::*, display::*};
+        // `ocl-interop` gives null handles under EGL.
+        if let (RawContext::Egl(context), RawDisplay::Egl(display)) =
+            (gl.context().raw_context(), gl.context().display().raw_display())
+        {
+            return ContextProperties::new().gl_context(context.cast_mut()).egl_display(display.cast_mut());
+        }
+    }
+    ocl_interop::get_properties_list()
+}
+
+/// ROCm and rusticl look for Mesa among the global symbols, and glutin opens it privately.
+#[cfg(target_os = "linux")]
+fn expose_gl_symbols(gl: &Gl) {
+    use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+    let name = if gl.api() == "egl" { "libEGL.so.1" } else { "libGL.so.1" };
+    // SAFETY: the library is loaded already, so no initialiser runs. It stays loaded for good.
+    std::mem::forget(unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_GLOBAL) });
+}
+
+/// Whether `device` is the one that draws for the context.
+pub fn drives(gl: &Gl, device: &Device) -> bool {
+    if cfg!(target_os = "macos") {
+        return gl.renderer().contains(device.name.trim_end_matches(" Compute Engine"));
+    }
+    is_offered(device)
+        && {
+            let properties = properties(gl).platform(device.platform);
+            let current = || core::get_gl_context_info_khr(&properties, core::GlContextInfo::CurrentDevice);
+            matches!(call("clGetGLContextInfoKHR", current), Ok(core::GlContextInfoResult::CurrentDevice(id)) if id == device.id)
+        }
+}
+
+/// A context on `device` that shares with `gl`.
+pub fn context(gl: &Gl, device: &Device) -> Result<Context> {
+    if !is_offered(device) {
+        return Err(Error::Route(format!("{} lacks cl_khr_gl_sharing", device.name)));
+    }
+    // NVIDIA's driver must not be handed another vendor's context.
+    if device.platform_name.contains("NVIDIA") && !gl.driver().contains("NVIDIA") {
+        return Err(Error::Route(format!("OpenGL runs on {}, not on {}", gl.renderer(), device.name)));
+    }
+    Context::with_properties(device, properties(gl)).map_err(|error| {
+        Error::Route(format!("the driver won't share with this {} context: {error}", gl.api().to_uppercase()))
+    })
+}
+
+pub struct SharedSlot {
+    /// First: deleting a texture that is still an image is undefined.
+    image: Image,
+    texture: Texture,
+    handover: Handover,
+    gl: Gl,
+}
+
+impl SharedSlot {
+    pub fn new(gl: &Gl, cl: &Context, size: Size, handover: Handover) -> Result<Self> {
+        let texture = Texture::new(gl, size)?;
+        gl.drain();
+        let name = texture.name().0.get();
+        // SAFETY: the texture is complete, RGBA8, of this size, and outlives the image.
+        let image = call("clCreateFromGLTexture", || unsafe {
+            let mem = core::create_from_gl_texture(cl.ocl(), glow::TEXTURE_2D, 0, name, core::MEM_WRITE_ONLY, None)?;
+            Ok(Image::shared(mem, size))
+        })?;
+        Ok(Self { image, texture, handover, gl: gl.clone() })
+    }
+}
+
+impl Slot for SharedSlot {
+    fn acquire(&mut self, queue: &ocl::Queue) -> Result<()> {
+        if self.handover == Handover::Finish {
+            self.gl.drain();
+        }
+        call("clEnqueueAcquireGLObjects", || {
+            core::enqueue_acquire_gl_objects(queue, slice::from_ref(self.image.mem()), NO_WAIT, NO_EVENT)
+        })
+    }
+
+    fn image(&self) -> &Image {
+        &self.image
+    }
+
+    fn release(&mut self, queue: &ocl::Queue) -> Result<Event> {
+        Event::of("clEnqueueReleaseGLObjects", |event| {
+            core::enqueue_release_gl_objects(queue, slice::from_ref(self.image.mem()), NO_WAIT, Some(event))
+        })
+    }
+
+    fn receive(&mut self, released: &Event) -> Result<()> {
+        if self.handover == Handover::Finish { released.wait() } else { Ok(()) }
+    }
+
+    fn texture(&self) -> &Texture {
+        &self.texture
+    }
+}

@@ -1,0 +1,116 @@
+//! The process that the user starts. It runs the command in a worker, and is left standing if a kernel kills that.
+
+use std::{
+    env, fs,
+    io::{self, Write},
+    process::{Child, Stdio},
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use super::{
+    child::{Report, Resume},
+    wire,
+};
+use crate::{Error, Result, wait};
+
+/// How long a worker's teardown may take.
+const TEARDOWN: Duration = Duration::from_secs(1);
+const INTERRUPTED: u8 = 130;
+
+#[derive(Default)]
+struct Shared {
+    worker: Mutex<Option<Child>>,
+    interrupted: AtomicBool,
+}
+
+impl Shared {
+    fn with_worker<T>(&self, action: impl FnOnce(&mut Option<Child>) -> T) -> T {
+        action(&mut self.worker.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn kill(&self) {
+        self.with_worker(|worker| worker.as_mut().map(Child::kill));
+    }
+}
+
+/// Runs this program's own command line in a worker, and gives the exit status.
+///
+/// If `streams`, the worker writes to standard output itself and reports nothing.
+pub fn run(streams: bool, environment: &[(&str, &str)]) -> Result<u8> {
+    let shared = Arc::new(Shared::default());
+    let handler = shared.clone();
+    let interrupt = move || {
+        handler.interrupted.store(true, Ordering::SeqCst);
+        handler.kill();
+    };
+    ctrlc::set_handler(interrupt).map_err(|error| Error::io("handle Ctrl-C")(io::Error::other(error)))?;
+    let mut resume = None;
+    loop {
+        match run_worker(&shared, streams, environment, resume).map_err(Error::io("run pixcl's worker process"))? {
+            _ if shared.interrupted.load(Ordering::SeqCst) => return Ok(INTERRUPTED),
+            End::Status(status) => return Ok(status),
+            // A viewer offers a state only while it tries something that it won't try again unasked.
+            End::Fault(reason, Some(state)) => resume = Some(Resume { state, reason }),
+            End::Fault(reason, None) => return Err(Error::Fault(reason)),
+        }
+    }
+}
+
+enum End {
+    Status(u8),
+    Fault(String, Option<Vec<u8>>),
+}
+
+fn run_worker(shared: &Shared, streams: bool, environment: &[(&str, &str)], resume: Option<Resume>) -> io::Result<End> {
+    let mut command = wire::command("worker")?;
+    command
+        .args(env::args_os().skip(1))
+        .envs(environment.iter().copied().filter(|(name, _)| env::var_os(name).is_none()));
+    if streams {
+        command.stdout(Stdio::inherit());
+    }
+    let mut worker = command.spawn()?;
+    let (mut lifeline, mut reports) = (worker.stdin.take().expect("it is piped"), worker.stdout.take());
+    shared.with_worker(|slot| *slot = Some(worker));
+    if shared.interrupted.load(Ordering::SeqCst) {
+        shared.kill();
+    }
+    // A worker that has died already is dealt with below.
+    let _ = wire::send(&mut lifeline, &resume);
+
+    let (mut temporaries, mut state, mut end, mut printed) = (Vec::new(), None, None, Ok(()));
+    while end.is_none()
+        && let Some(report) = reports.as_mut().and_then(wire::receive)
+    {
+        match report {
+            Report::Output(text) => printed = printed.and_then(|()| io::stdout().write_all(text.as_bytes())),
+            Report::Temporary(path) => temporaries.push(path),
+            Report::State(latest) => state = latest,
+            Report::Fault(reason) => end = Some(End::Fault(reason, state.take())),
+            Report::Done(status) => end = Some(End::Status(status)),
+        }
+    }
+    let mut status = None;
+    let _ = wait::until(if streams { Duration::MAX } else { TEARDOWN }, || {
+        status = shared.with_worker(|worker| worker.as_mut()?.try_wait().ok()?);
+        Ok(status.is_some())
+    });
+    shared.kill();
+    temporaries.iter().for_each(|path| drop(fs::remove_dir_all(path)));
+    // A closed pipe only means that the reader has seen enough.
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+    Ok(end.unwrap_or_else(|| match (status.and_then(wire::crash), status.and_then(|status| status.code())) {
+        (Some(how), _) => End::Fault(
+            format!(
+                "the kernel or the driver crashed ({how}): look for an access out of bounds, or run `pixcl doctor`"
+            ),
+            state,
+        ),
+        (None, Some(code)) => End::Status(code as u8),
+        (None, None) => End::Fault("the worker process was killed".into(), None),
+    }))
+}

@@ -1,0 +1,5 @@
+//! The `pixcl` program.
+
+fn main() -> std::process::ExitCode {
+    pixcl::cli::main()
+}

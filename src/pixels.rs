@@ -1,0 +1,108 @@
+//! Pictures in host memory, and the formats of images on a device.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Size;
+
+/// A picture in host memory: 8-bit RGBA, in rows from the top left.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pixels {
+    size: Size,
+    bytes: Vec<u8>,
+}
+
+impl Pixels {
+    pub(crate) fn black(size: Size) -> Self {
+        Self { size, bytes: vec![0; size.area() * 4] }
+    }
+
+    /// The width and height.
+    pub fn size(&self) -> Size {
+        self.size
+    }
+
+    /// Four bytes a pixel, with no padding between rows.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The same memory as [`Self::bytes`], a pixel at a time.
+    pub fn rgba(&self) -> &[[u8; 4]] {
+        self.bytes.as_chunks().0
+    }
+
+    /// The pixel in column `x` of row `y`, if the picture has one.
+    pub fn get(&self, x: u32, y: u32) -> Option<[u8; 4]> {
+        (x < self.size.width && y < self.size.height)
+            .then(|| self.rgba()[y as usize * self.size.width as usize + x as usize])
+    }
+
+    pub(crate) fn rgba_mut(&mut self) -> &mut [[u8; 4]] {
+        self.bytes.as_chunks_mut().0
+    }
+
+    /// Many kernels write a meaningless alpha, so it counts only where the sketch asks for it.
+    pub(crate) fn make_opaque(&mut self) {
+        for pixel in self.rgba_mut() {
+            *pixel = (u32::from_le_bytes(*pixel) | 0xff00_0000).to_le_bytes();
+        }
+    }
+
+    /// Each pixel as a square of `factor` by `factor`.
+    pub(crate) fn scaled(self, factor: u32) -> Self {
+        if factor == 1 {
+            return self;
+        }
+        let mut scaled = Self::black(Size::new(self.size.width * factor, self.size.height * factor));
+        let (factor, width) = (factor as usize, scaled.size.width as usize);
+        let bands = scaled.rgba_mut().chunks_exact_mut(width * factor);
+        for (band, row) in bands.zip(self.rgba().chunks_exact(self.size.width as usize)) {
+            band.chunks_exact_mut(factor).zip(row).for_each(|(run, &pixel)| run.fill(pixel));
+            (1..factor).for_each(|line| band.copy_within(..width, line * width));
+        }
+        scaled
+    }
+}
+
+/// How an image on a device stores its four channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Format {
+    Rgba8,
+    Rgba16F,
+    Rgba32F,
+    Rgba8Ui,
+    Rgba32Ui,
+    Rgba32I,
+}
+
+impl Format {
+    pub const NAMES: [(&str, Self); 6] = [
+        ("rgba8", Self::Rgba8),
+        ("rgba16f", Self::Rgba16F),
+        ("rgba32f", Self::Rgba32F),
+        ("rgba8ui", Self::Rgba8Ui),
+        ("rgba32ui", Self::Rgba32Ui),
+        ("rgba32i", Self::Rgba32I),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+
+    pub fn pixel_bytes(self) -> usize {
+        match self {
+            Self::Rgba8 | Self::Rgba8Ui => 4,
+            Self::Rgba16F => 8,
+            Self::Rgba32F | Self::Rgba32Ui | Self::Rgba32I => 16,
+        }
+    }
+
+    /// What follows `read_image` and `write_image` in the calls that suit this format.
+    pub fn call_suffix(self) -> &'static str {
+        match self {
+            Self::Rgba8 | Self::Rgba16F | Self::Rgba32F => "f",
+            Self::Rgba8Ui | Self::Rgba32Ui => "ui",
+            Self::Rgba32I => "i",
+        }
+    }
+}

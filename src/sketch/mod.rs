@@ -1,0 +1,152 @@
+//! Sketches: their source, pragmas, palettes and pictures, and the plan that binds their arguments.
+//! Nothing here touches a device.
+
+mod files;
+pub mod gallery;
+pub mod number;
+pub mod palette;
+mod picture;
+pub mod plan;
+mod pragma;
+mod revision;
+mod scan;
+mod settings;
+pub mod signature;
+mod source;
+mod suggest;
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+pub use files::Files;
+pub use picture::Picture;
+pub use revision::Revision;
+pub use settings::{Layout, Sampling};
+
+use crate::Size;
+
+/// A sketch to run, and the options to run it with. Nothing is read until it runs.
+///
+/// ```
+/// let sketch = pixcl::Sketch::file("waves.cl").size(pixcl::Size::new(320, 180)).set("speed", 2.5);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sketch {
+    origin: Origin,
+    pragmas: Vec<String>,
+    kernel: Option<String>,
+    defines: Vec<String>,
+    include_dirs: Vec<PathBuf>,
+    pub(crate) values: Vec<(String, String)>,
+    pub(crate) seed: u64,
+    pub(crate) device: Option<String>,
+    pub(crate) timeout: Duration,
+}
+
+#[derive(Clone, Debug)]
+enum Origin {
+    Path(PathBuf),
+    Text(String),
+}
+
+impl Sketch {
+    /// How long a frame may take unless [`Self::timeout`] is called: ample for a path tracer on a CPU.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+    /// The sketch in the file at `path` or, if there is no such file, the gallery sketch of that name.
+    pub fn file(path: impl Into<PathBuf>) -> Self {
+        Self::new(Origin::Path(path.into()))
+    }
+
+    /// The sketch whose OpenCL C is `source`. Paths in it are relative to the working directory.
+    pub fn source(source: impl Into<String>) -> Self {
+        Self::new(Origin::Text(source.into()))
+    }
+
+    fn new(origin: Origin) -> Self {
+        let (pragmas, kernel, defines, include_dirs, values, seed, device) = <_>::default();
+        Self { origin, pragmas, kernel, defines, include_dirs, values, seed, device, timeout: Self::DEFAULT_TIMEOUT }
+    }
+
+    /// Acts as one more `#pragma pixcl TEXT` line, which wins over the file.
+    pub fn pragma(mut self, text: impl Into<String>) -> Self {
+        self.pragmas.push(text.into());
+        self
+    }
+
+    /// Sets the size of the canvas.
+    pub fn size(self, size: Size) -> Self {
+        self.pragma(format!("size {size}"))
+    }
+
+    /// Sets a parameter. The value is written as in a pragma: `2.5`, `0.3,0.5`, `#ff8800` or `true`.
+    pub fn set(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.values.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Names the kernel to run, in a sketch with no `pass` pragma.
+    pub fn kernel(mut self, name: impl Into<String>) -> Self {
+        self.kernel = Some(name.into());
+        self
+    }
+
+    /// Defines a macro, given as `NAME` or `NAME=VALUE`.
+    pub fn define(mut self, definition: impl Into<String>) -> Self {
+        self.defines.push(definition.into());
+        self
+    }
+
+    /// Adds a folder to look for includes in.
+    pub fn include_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.include_dirs.push(folder.into());
+        self
+    }
+
+    /// Sets what the `seed` argument gets.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Chooses the OpenCL device, by index or by part of its name.
+    pub fn device(mut self, device: impl Into<String>) -> Self {
+        self.device = Some(device.into());
+        self
+    }
+
+    /// Bounds the time that one frame may take.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.timeout = limit;
+        self
+    }
+
+    /// The file's name without its extension.
+    pub(crate) fn name(&self) -> String {
+        match &self.origin {
+            Origin::Path(path) => path.file_stem().unwrap_or_default().to_string_lossy().trim_start_matches('<').into(),
+            Origin::Text(_) => "sketch".into(),
+        }
+    }
+
+    /// Another file, with only the options that aren't particular to this sketch.
+    pub(crate) fn sibling(&self, path: &Path) -> Self {
+        let Self { include_dirs, seed, device, timeout, .. } = self.clone();
+        Self { include_dirs, seed, device, timeout, ..Self::file(path) }
+    }
+}
+
+/// The gallery's first sketch.
+impl Default for Sketch {
+    fn default() -> Self {
+        Self::file(gallery::path(gallery::SKETCHES[0].0))
+    }
+}
+
+/// `text` as one word of a pragma.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\"\""))
+}

@@ -1,0 +1,273 @@
+//! OpenCL's number types, values as users write them, and the bytes that a kernel gets.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Scalar {
+    Char,
+    UChar,
+    Short,
+    UShort,
+    Int,
+    UInt,
+    Long,
+    ULong,
+    Float,
+    Double,
+    Half,
+}
+
+impl Scalar {
+    pub const ALL: [Self; 11] = {
+        use Scalar::*;
+        [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Float, Double, Half]
+    };
+
+    pub fn name(self) -> &'static str {
+        ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half"][self as usize]
+    }
+
+    pub fn bytes(self) -> usize {
+        [1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 2][self as usize]
+    }
+
+    /// The least and greatest value, for an integer type.
+    pub fn limits(self) -> Option<(i128, i128)> {
+        let values = 1i128 << (8 * self.bytes());
+        match self {
+            Self::Float | Self::Double | Self::Half => None,
+            Self::UChar | Self::UShort | Self::UInt | Self::ULong => Some((0, values - 1)),
+            _ => Some((-values / 2, values / 2 - 1)),
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        self.limits().is_none()
+    }
+
+    /// Appends `value` as this type. Integers wrap and fractions are cut, as in a C cast.
+    pub fn encode(self, value: Num, bytes: &mut Vec<u8>) {
+        match (self, value) {
+            (Self::Float, _) => bytes.extend((value.real() as f32).to_le_bytes()),
+            (Self::Double, _) => bytes.extend(value.real().to_le_bytes()),
+            (Self::Half, _) => bytes.extend(half::f16::from_f64(value.real()).to_le_bytes()),
+            (_, Num::Int(whole)) => bytes.extend(&whole.to_le_bytes()[..self.bytes()]),
+            (_, Num::Real(real)) => self.encode(Num::Int(real as i128), bytes),
+        }
+    }
+
+    /// `value`, if this type can hold it.
+    pub fn admit(self, value: Num) -> Result<Num, String> {
+        let Some((least, greatest)) = self.limits() else { return Ok(Num::Real(value.real())) };
+        let whole = match value {
+            Num::Int(whole) => whole,
+            Num::Real(real) if real.fract() == 0.0 => real as i128,
+            Num::Real(_) => return Err(format!("{value} is not a whole number, which {} needs", self.name())),
+        };
+        if !(least..=greatest).contains(&whole) {
+            return Err(format!("{value} is outside {least}..{greatest}, the range of {}", self.name()));
+        }
+        Ok(Num::Int(whole))
+    }
+}
+
+/// A scalar or vector type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Number {
+    pub scalar: Scalar,
+    pub lanes: usize,
+}
+
+impl Number {
+    pub const LANES: [usize; 6] = [1, 2, 3, 4, 8, 16];
+
+    /// The type with this name, as a source or a driver spells it.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.replace("unsigned ", "u").replace("signed ", "");
+        let name = if name == "unsigned" { "uint" } else { name.trim_end_matches(" int") };
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let lanes = if stem == name { 1 } else { name[stem.len()..].parse().ok().filter(|&lanes| lanes > 1)? };
+        let scalar = Scalar::ALL.into_iter().find(|scalar| scalar.name() == stem)?;
+        Self::LANES.contains(&lanes).then_some(Self { scalar, lanes })
+    }
+
+    /// A 3-vector takes the room of a 4-vector.
+    pub fn bytes(self) -> usize {
+        self.scalar.bytes() * self.lanes.next_power_of_two()
+    }
+
+    /// Appends one value of this type. Lanes that `values` doesn't reach are zero.
+    pub fn encode(self, values: &[Num], bytes: &mut Vec<u8>) {
+        let end = bytes.len() + self.bytes();
+        values.iter().take(self.lanes).for_each(|&value| self.scalar.encode(value, bytes));
+        bytes.resize(end, 0);
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.scalar.name())?;
+        if self.lanes > 1 { write!(f, "{}", self.lanes) } else { Ok(()) }
+    }
+}
+
+/// One number. Integers are kept apart, because a double can't hold every `ulong`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Num {
+    Int(i128),
+    Real(f64),
+}
+
+impl Num {
+    pub fn real(self) -> f64 {
+        match self {
+            Self::Int(whole) => whole as f64,
+            Self::Real(real) => real,
+        }
+    }
+}
+
+/// Reads a number as C writes it, suffix and all.
+impl FromStr for Num {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lower = text.trim().to_ascii_lowercase().replace('−', "-");
+        let digits = lower.trim_end_matches(['u', 'l']);
+        let number = match digits.strip_prefix("0x") {
+            Some(hex) => i128::from_str_radix(hex, 16).ok().map(Self::Int),
+            None => digits.parse().ok().map(Self::Int).or_else(|| {
+                lower
+                    .strip_suffix('f')
+                    .unwrap_or(&lower)
+                    .parse()
+                    .ok()
+                    .filter(|real: &f64| real.is_finite())
+                    .map(Self::Real)
+            }),
+        };
+        number.ok_or_else(|| format!("`{text}` is not a number"))
+    }
+}
+
+impl fmt::Display for Num {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Int(whole) => write!(f, "{whole}"),
+            Self::Real(real) => write!(f, "{real:?}"),
+        }
+    }
+}
+
+/// A value as written in a pragma or after `--set`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Literal {
+    Numbers(Vec<Num>),
+    Colour([u8; 4]),
+    Switch(bool),
+}
+
+impl FromStr for Literal {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        if let Some(digits) = text.strip_prefix('#') {
+            let long =
+                if digits.len() == 3 { digits.chars().flat_map(|c| [c, c]).collect() } else { digits.to_owned() };
+            return hex_colour(&long)
+                .map(Self::Colour)
+                .ok_or_else(|| format!("`{text}` is not a colour: write #rrggbb"));
+        }
+        match text.to_ascii_lowercase().parse() {
+            Ok(on) => Ok(Self::Switch(on)),
+            Err(_) => {
+                text.trim_matches(['(', ')']).split(',').map(str::parse).collect::<Result<_, _>>().map(Self::Numbers)
+            }
+        }
+    }
+}
+
+/// `rrggbb` or `rrggbbaa`.
+pub fn hex_colour(digits: &str) -> Option<[u8; 4]> {
+    let value = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
+    match digits.len() {
+        6 => Some((value << 8 | 0xff).to_be_bytes()),
+        8 => Some(value.to_be_bytes()),
+        _ => None,
+    }
+}
+
+impl Literal {
+    /// The lanes of a value of type `number`. One number fills them all.
+    pub fn fit(&self, number: Number) -> Result<Vec<Num>, String> {
+        let lanes = match *self {
+            Self::Switch(on) => vec![Num::Int(on.into())],
+            Self::Numbers(ref values) => values.clone(),
+            Self::Colour(rgba) if matches!(number.lanes, 3 | 4) => {
+                (rgba[..number.lanes].iter())
+                    .map(|&byte| {
+                        if number.scalar.is_float() {
+                            Num::Real(f64::from(byte) / 255.0)
+                        } else {
+                            Num::Int(byte.into())
+                        }
+                    })
+                    .collect()
+            }
+            Self::Colour([r, g, b, _]) if number.lanes == 1 && matches!(number.scalar, Scalar::Int | Scalar::UInt) => {
+                vec![Num::Int(u32::from_be_bytes([0, r, g, b]).into())]
+            }
+            Self::Colour(_) => return Err(format!("a colour needs a 3-vector, a 4-vector or a uint, not {number}")),
+        };
+        if lanes.len() != 1 && lanes.len() != number.lanes {
+            let hint = if number.lanes == 1 { " (the decimal mark is a point)" } else { "" };
+            return Err(format!("{} numbers don't fit {number}{hint}", lanes.len()));
+        }
+        lanes.iter().cycle().take(number.lanes).map(|&value| number.scalar.admit(value)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn bytes(text: &str, type_name: &str) -> Result<Vec<u8>, String> {
+        let (number, mut bytes) = (Number::named(type_name).unwrap(), Vec::new());
+        number.encode(&text.parse::<Literal>()?.fit(number)?, &mut bytes);
+        Ok(bytes)
+    }
+
+    #[test]
+    fn values_become_the_declared_type() {
+        assert_eq!(bytes("1.5f", "float").unwrap(), 1.5f32.to_le_bytes());
+        assert_eq!(bytes("-2", "short2").unwrap(), [0xfe, 0xff, 0xfe, 0xff]);
+        assert_eq!(bytes("#ff8001", "uchar3").unwrap(), [255, 128, 1, 0]);
+        assert_eq!(bytes("#f80", "unsigned int").unwrap(), 0xff8800u32.to_le_bytes());
+        assert_eq!(bytes("True", "half").unwrap(), [0, 0x3c]);
+        assert_eq!(bytes("18446744073709551615", "ulong").unwrap(), [255; 8]);
+    }
+
+    #[test]
+    fn values_that_would_change_are_refused() {
+        assert!(bytes("256", "uchar").unwrap_err().contains("outside 0..255"));
+        assert!(bytes("1.5", "int").unwrap_err().contains("whole number"));
+        assert!(bytes("1,5", "float").unwrap_err().contains("decimal mark"));
+        assert!(bytes("nan", "float").unwrap_err().contains("not a number"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn printed_numbers_read_back(whole: i64, real in -1e30..1e30f64) {
+            for number in [Num::Int(whole.into()), Num::Real(real)] {
+                prop_assert_eq!(number.to_string().parse(), Ok(number));
+            }
+        }
+    }
+}

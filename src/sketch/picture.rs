@@ -1,0 +1,89 @@
+//! Input images. The header is read with the sketch, and the pixels only when they are needed.
+
+use std::{
+    io::Cursor,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
+
+use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, metadata::Orientation};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::{Files, files};
+use crate::{Place, Result, Size};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Picture {
+    pub name: String,
+    /// After any EXIF rotation.
+    pub size: Size,
+    /// Whether it has more than 8 bits a channel.
+    pub deep: bool,
+    place: Place,
+    fingerprint: u64,
+    encoded: Arc<ByteBuf>,
+    #[serde(skip)]
+    decoded: Arc<OnceLock<Result<DynamicImage, String>>>,
+}
+
+impl PartialEq for Picture {
+    fn eq(&self, other: &Self) -> bool {
+        self.fingerprint == other.fingerprint
+    }
+}
+
+fn decoder(bytes: &[u8]) -> Result<impl ImageDecoder, ImageError> {
+    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    // The size is checked against pixcl's own limit before anything is decoded.
+    reader.no_limits();
+    reader.into_decoder()
+}
+
+impl Picture {
+    const MAX_PIXELS: usize = 8192 * 8192;
+
+    /// Opens the PNG or JPEG at `path`, which a pragma names at `place`.
+    pub fn open(path: &Path, place: &Place, files: &mut Files) -> Result<Self> {
+        let name = path.display().to_string();
+        let failed =
+            |reason: String| crate::Error::Io { action: format!("read {name}"), source: std::io::Error::other(reason) };
+        let encoded = files.read(path, Files::MAX_PICTURE).map_err(crate::Error::file("read", path))?;
+        let mut header = decoder(&encoded).map_err(|error| match error {
+            ImageError::Unsupported(_) => failed("it is not a PNG or a JPEG".into()),
+            other => failed(other.to_string()),
+        })?;
+        use Orientation::*;
+        let size = match (header.dimensions(), header.orientation()) {
+            ((across, down), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)) => Size::new(down, across),
+            ((across, down), _) => Size::new(across, down),
+        };
+        if size.checked().is_err() || size.area() > Self::MAX_PIXELS {
+            return Err(failed(format!("{size} is past the limit of {} a side and 8192x8192 in all", Size::MAX_SIDE)));
+        }
+        let deep = header.color_type().bytes_per_pixel() > header.color_type().channel_count();
+        drop(header);
+        let (place, fingerprint) = (place.clone(), files::fingerprint(&encoded));
+        Ok(Self { name, size, deep, place, fingerprint, encoded: Arc::new(encoded.into()), decoded: <_>::default() })
+    }
+
+    /// The pixels, as 8-bit RGBA or, if it is [`Self::deep`], 16-bit RGBA.
+    pub fn pixels(&self) -> Result<&DynamicImage> {
+        let decode = || {
+            let mut decoder = decoder(&self.encoded)?;
+            let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+            let mut image = DynamicImage::from_decoder(decoder)?;
+            image.apply_orientation(orientation);
+            Ok(if self.deep { image.into_rgba16().into() } else { image.into_rgba8().into() })
+        };
+        let decoded = self.decoded.get_or_init(|| decode().map_err(|error: ImageError| error.to_string()));
+        decoded.as_ref().map_err(|reason| self.place.error(format!("cannot read {}: {reason}", self.name)).into())
+    }
+
+    /// Shares the decoded pixels of `other`, if it is the same picture.
+    pub fn adopt(&mut self, other: &Self) {
+        if self == other {
+            self.decoded = other.decoded.clone();
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! What a resource first holds, as the bytes that a device wants.
+
+use std::borrow::Cow;
+
+use image::{DynamicImage, imageops::FilterType};
+
+use super::{Resource, Shape, View};
+use crate::{
+    Result, Size,
+    pixels::Format,
+    sketch::{
+        Layout,
+        number::{Num, Scalar},
+    },
+};
+
+impl Resource {
+    /// `None` is all zeros. A buffer may be longer than what it is given.
+    pub fn contents(&self, canvas: Size) -> Result<Option<Cow<'_, [u8]>>> {
+        let Some(picture) = &self.picture else {
+            let Shape::Buffer { element, .. } = &self.shape else { return Ok(None) };
+            return Ok((!self.values.is_empty()).then(|| element.encode(&self.values).into()));
+        };
+        let (mut image, view) = (Cow::Borrowed(picture.pixels()?), self.view());
+        // A kernel finds its way round a buffer by the canvas's size.
+        if matches!(self.shape, Shape::Buffer { .. }) && picture.size != canvas {
+            image = Cow::Owned(image.resize_exact(canvas.width, canvas.height, FilterType::Triangle));
+        }
+        let is_plain =
+            (view.scalar, view.stride, view.layout, view.range) == (Scalar::UChar, 4, Layout::Rgba, (0.0, 255.0));
+        let length = self.shape.bytes(canvas);
+        Ok(Some(match image {
+            Cow::Borrowed(DynamicImage::ImageRgba8(rgba)) if is_plain => {
+                Cow::Borrowed(&rgba.as_raw()[..length.min(rgba.len())])
+            }
+            image => {
+                let mut bytes = match &*image {
+                    DynamicImage::ImageRgba16(rgba) => encode(rgba.as_chunks().0, u16::MAX, view),
+                    other => encode(other.as_bytes().as_chunks().0, u8::MAX, view),
+                };
+                bytes.truncate(length);
+                bytes.into()
+            }
+        }))
+    }
+
+    /// How it holds a picture. An image's format comes down to the same terms as a buffer's layout.
+    fn view(&self) -> View {
+        let (scalar, white) = match self.shape {
+            Shape::Buffer { view, .. } => return view,
+            Shape::Image { format: Format::Rgba8 | Format::Rgba8Ui, .. } => (Scalar::UChar, 255.0),
+            Shape::Image { format: Format::Rgba16F, .. } => (Scalar::Half, 1.0),
+            Shape::Image { format: Format::Rgba32F, .. } => (Scalar::Float, 1.0),
+            Shape::Image { .. } => (Scalar::Int, 255.0),
+        };
+        View { scalar, stride: 4, layout: Layout::Rgba, range: (0.0, white), guessed: false }
+    }
+}
+
+fn encode<T: Copy + Into<usize>>(pixels: &[[T; 4]], white: T, view: View) -> Vec<u8> {
+    let (width, (low, high)) = (view.scalar.bytes(), view.range);
+    let mut levels = Vec::new();
+    for level in 0..=white.into() {
+        let value = low + (high - low) * level as f64 / white.into() as f64;
+        view.scalar.encode(Num::Real(if view.scalar.is_float() { value } else { value.round() }), &mut levels);
+    }
+    let mut bytes = vec![0; pixels.len() * view.stride * width];
+    for (out, pixel) in bytes.chunks_exact_mut(view.stride * width).zip(pixels) {
+        let [r, g, b, a]: [usize; 4] = pixel.map(T::into);
+        let channels = match view.layout {
+            // The luma weights of sRGB, in 256ths.
+            Layout::Gray => [(54 * r + 183 * g + 19 * b + 128) / 256; 4],
+            Layout::Bgra => [b, g, r, a],
+            Layout::Rgb | Layout::Rgba => [r, g, b, a],
+        };
+        for (slot, level) in out.chunks_exact_mut(width).zip(&channels[..view.layout.channels()]) {
+            match slot {
+                [byte] => *byte = levels[*level],
+                _ => slot.copy_from_slice(&levels[level * width..][..width]),
+            }
+        }
+    }
+    bytes
+}

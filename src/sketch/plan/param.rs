@@ -1,0 +1,132 @@
+//! Parameters: the numbers that the user controls.
+
+use std::collections::BTreeMap;
+
+use super::Plan;
+use crate::{
+    Error, Result,
+    sketch::{
+        number::{Literal, Num, Scalar},
+        settings::ParamSpec,
+        signature::Element,
+        suggest,
+    },
+};
+
+/// The values that the user has set, by name.
+pub type Values = BTreeMap<String, Literal>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Param {
+    pub name: String,
+    pub element: Element,
+    pub default: Vec<Num>,
+    /// As written, if it was.
+    range: Option<(f64, f64)>,
+    pub log: bool,
+    pub control: Control,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Control {
+    Sliders,
+    Colour,
+    Switch,
+}
+
+impl Param {
+    pub(super) fn new(name: &str, element: &Element, spec: &ParamSpec) -> Result<Self, String> {
+        let control = match spec.default {
+            Literal::Numbers(_) => Control::Sliders,
+            Literal::Colour(_) => Control::Colour,
+            Literal::Switch(_) => Control::Switch,
+        };
+        let (name, element) = (name.into(), element.clone());
+        let mut param = Self { name, element, default: Vec::new(), range: spec.range, log: spec.log, control };
+        param.default = param.fit(&spec.default)?;
+        Ok(param)
+    }
+
+    fn fit(&self, literal: &Literal) -> Result<Vec<Num>, String> {
+        match (&self.element, literal) {
+            (&Element::Number(number), _) => literal.fit(number),
+            (element, Literal::Numbers(fields)) if fields.len() <= element.lanes() => Ok(fields.clone()),
+            (element, _) => {
+                Err(format!("{element} takes up to {} numbers, one for each 4-byte field", element.lanes()))
+            }
+        }
+    }
+
+    /// What the user set or, failing that, the default.
+    pub fn value(&self, values: &Values) -> Vec<Num> {
+        values.get(&self.name).and_then(|literal| self.fit(literal).ok()).unwrap_or_else(|| self.default.clone())
+    }
+
+    /// The ends of its sliders.
+    pub fn range(&self) -> (f64, f64) {
+        let (least, greatest) = (self.element.number().and_then(|number| number.scalar.limits()))
+            .map_or((f64::MIN, f64::MAX), |(least, greatest)| (least as f64, greatest as f64));
+        let (low, high) = self.range.unwrap_or_else(|| {
+            let reach = self.default.iter().map(|value| value.real().abs()).fold(0.0, f64::max);
+            let reach = if self.is_float() && reach > 0.0 {
+                4.0 * reach
+            } else {
+                (4.0 * reach).max(if self.is_float() { 1.0 } else { 10.0 })
+            };
+            (if self.default.iter().all(|value| value.real() > 0.0) { 0.0 } else { -reach }, reach)
+        });
+        (low.clamp(least, greatest), high.clamp(least, greatest))
+    }
+
+    fn is_float(&self) -> bool {
+        self.element.number().is_none_or(|number| number.scalar.is_float())
+    }
+
+    /// A colour parameter's `value` as bytes.
+    pub fn colour(&self, value: &[Num]) -> [u8; 4] {
+        let scale = if self.is_float() { 255.0 } else { 1.0 };
+        match *value {
+            [Num::Int(packed)] => ((packed as u32) << 8 | 0xff).to_be_bytes(),
+            _ => [0, 1, 2, 3].map(|lane| value.get(lane).map_or(255, |lane| (lane.real() * scale).round() as u8)),
+        }
+    }
+
+    /// `value` as it would be written.
+    pub fn spell(&self, value: &[Num]) -> String {
+        let is_single = self.element.number().is_some_and(|number| number.scalar == Scalar::Float);
+        match (self.control, self.colour(value)) {
+            (Control::Switch, _) => (value[0].real() != 0.0).to_string(),
+            (Control::Colour, [r, g, b, 255]) => format!("#{r:02x}{g:02x}{b:02x}"),
+            (Control::Colour, rgba) => format!("#{:08x}", u32::from_be_bytes(rgba)),
+            (Control::Sliders, _) => {
+                let spell = |lane: &Num| if is_single { format!("{:?}", lane.real() as f32) } else { lane.to_string() };
+                value.iter().map(spell).collect::<Vec<_>>().join(",")
+            }
+        }
+    }
+
+    /// The pragma that would make its present value the default.
+    pub fn pragma(&self, values: &Values) -> String {
+        let range = self.range.map(|(low, high)| format!(" {low}..{high}")).unwrap_or_default();
+        let log = if self.log { " log" } else { "" };
+        format!("#pragma pixcl param {} {}{range}{log}", self.name, self.spell(&self.value(values)))
+    }
+}
+
+impl Plan {
+    /// Checks `--set` options, given as names and texts.
+    pub fn values(&self, options: &[(String, String)]) -> Result<Values> {
+        let read = |name: &str, text: &str| {
+            let param = (self.params.iter().find(|param| param.name == name)).ok_or_else(|| {
+                suggest::unknown("parameter", name, self.params.iter().map(|param| param.name.as_str()))
+            })?;
+            let literal = text.parse()?;
+            param.fit(&literal).map(|_| literal)
+        };
+        let checked = |(name, text): &(String, String)| match read(name, text) {
+            Ok(literal) => Ok((name.clone(), literal)),
+            Err(message) => Err(Error::Usage(format!("--set {name}={text}: {message}"))),
+        };
+        options.iter().map(checked).collect()
+    }
+}

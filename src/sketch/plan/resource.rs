@@ -1,0 +1,251 @@
+//! Making a plan's resources: which is the screen, which the input, and the shape of each.
+
+use std::path::Path;
+
+use super::{
+    Resource, Shape, View,
+    bind::{Binder, Use},
+    guess,
+};
+use crate::{
+    Diagnostic, Result,
+    pixels::Format,
+    sketch::{
+        Files, Layout, Picture, gallery,
+        settings::{PassSpec, ResourceSpec, value},
+        signature::{Element, Kind, Signature},
+    },
+};
+
+/// The distinct names of the resources among `uses`, in order.
+fn names<'a, 'b: 'a>(uses: impl IntoIterator<Item = &'a Use<'b>>) -> Vec<&'b str> {
+    let mut names = Vec::new();
+    for it in uses {
+        if it.is_resource && !names.contains(&it.name) {
+            names.push(it.name);
+        }
+    }
+    names
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn resources(&mut self, uses: &mut [Use<'a>], passes: &[(PassSpec, &Signature)]) -> Result<()> {
+        let screen = self.screen(uses, passes.len() - 1, &passes[passes.len() - 1].1.name)?;
+        let of_screen = || uses.iter().filter(|it| it.is_resource && it.name == screen);
+        let is_state = screen != "screen" && of_screen().any(Use::reads);
+        let is_filtered = of_screen().all(|it| !it.previous);
+        let is_drawn_once = of_screen().all(|it| !it.writes() || passes[it.pass].0.once);
+        uses.iter_mut().filter(|it| it.is_resource && it.name == "screen").for_each(|it| it.name = screen);
+
+        let input = self.input(uses, screen)?;
+        for name in names(&*uses) {
+            let own: Vec<_> = uses.iter().filter(|it| it.is_resource && it.name == name).collect();
+            let resource = self.resource(&own, name == screen, input == Some(name))?;
+            if name == screen {
+                self.plan.screen = self.plan.resources.len();
+                // A filter that works in place starts from its picture each frame.
+                self.plan.resets_screen = !is_drawn_once && (!is_state || (is_filtered && resource.picture.is_some()));
+            }
+            self.plan.resources.push(resource);
+        }
+        let is_input = |resource: &&Resource| Some(resource.name.as_str()) == input;
+        let pictures = self.plan.resources.iter().filter(is_input).chain(&self.plan.resources);
+        if let (None, Some(picture)) =
+            (&self.revision.settings.size, pictures.filter_map(|it| it.picture.as_ref()).next())
+        {
+            self.plan.size = Some(picture.size);
+        }
+        Ok(())
+    }
+
+    fn screen(&mut self, uses: &[Use<'a>], last: usize, kernel: &str) -> Result<&'a str, Diagnostic> {
+        if let Some(named) = uses.iter().find(|it| it.name == "screen" && !it.previous) {
+            return if named.is_resource {
+                Ok("screen")
+            } else {
+                Err(named.error("must be an image or a global pointer"))
+            };
+        }
+        let written = || uses.iter().filter(|it| it.pass == last && it.writes());
+        let images = names(written().filter(|it| it.is_image()));
+        let candidates = if images.is_empty() { names(written()) } else { images };
+        let (place, flag) = (self.scan.place(kernel, None), "--pragma 'bind NAME screen'");
+        let name = match candidates[..] {
+            [] => {
+                return Err(place.error(format!(
+                    "`{kernel}` writes no image or buffer to show: give it a `screen`, or run another with --kernel"
+                )));
+            }
+            [only] => only,
+            _ => guess::by_name(&candidates, true).ok_or_else(|| {
+                place.error(format!(
+                    "`{kernel}` writes `{}`: say which is the picture with {flag}",
+                    candidates.join("` and `")
+                ))
+            })?,
+        };
+        self.guess(format!("`{name}` is the picture"), flag.into());
+        Ok(name)
+    }
+
+    /// The resource that an `--input` with no name is for.
+    fn input(&mut self, uses: &[Use<'a>], screen: &'a str) -> Result<Option<&'a str>, Diagnostic> {
+        let Some(said) = &self.revision.settings.input else { return Ok(None) };
+        let is_table =
+            |name: &str| self.revision.settings.resources.get(name).is_some_and(|spec| spec.values.is_some());
+        let unwritten = || {
+            uses.iter()
+                .filter(|it| !is_table(it.name) && !uses.iter().any(|other| other.name == it.name && other.writes()))
+        };
+        let with_file = names(uses.iter().filter(|it| self.revision.pictures.contains_key(it.name)));
+        let in_place = names(uses.iter().filter(|it| it.name == screen && it.reads()));
+        let tiers = [names(unwritten().filter(|it| it.is_image())), with_file, names(unwritten()), in_place];
+        let candidates = tiers.into_iter().find(|names| !names.is_empty()).unwrap_or_default();
+        let name = match candidates[..] {
+            [] => {
+                return Err(said.place.error("no argument is free to take an input: name one with --input NAME=FILE"));
+            }
+            [only] => only,
+            _ => guess::by_name(&candidates, false).ok_or_else(|| {
+                said.place.error(format!(
+                    "`{}` could take the input: say which with --input NAME=FILE",
+                    candidates.join("` or `")
+                ))
+            })?,
+        };
+        self.guess(format!("`{name}` is the input"), "--input NAME=FILE".into());
+        Ok(Some(name))
+    }
+
+    fn resource(&mut self, uses: &[&Use], is_screen: bool, is_input: bool) -> Result<Resource> {
+        let (first, specs) = (uses[0], &self.revision.settings.resources);
+        let name = first.name;
+        let unsaid = ResourceSpec { place: first.place.clone(), ..<_>::default() };
+        let spec = specs.get(name).or(specs.get("screen").filter(|_| is_screen)).unwrap_or(&unsaid);
+        if let Some(odd) = uses.iter().find(|it| it.is_image() != first.is_image()) {
+            return Err(odd
+                .error(format!("is {} here, but `{name}` is {} elsewhere", odd.argument.kind, first.argument.kind))
+                .into());
+        }
+        if let Some(said) = spec.is_image.as_ref().filter(|said| said.value != first.is_image()) {
+            let right = if said.value { "buffer" } else { "image" };
+            return Err(said
+                .place
+                .error(format!("`{name}` is {}, so its pragma is `{right}`", first.argument.kind))
+                .into());
+        }
+
+        let mut picture = self.revision.pictures.get(if is_input { "" } else { name }).cloned();
+        if picture.is_none() && spec.values.is_none() && !uses.iter().any(|it| it.writes()) && first.reads() {
+            if !first.previous
+                && (first.is_image() || (spec.count.is_none() && guess::by_name(&[name], false).is_some()))
+            {
+                picture = Some(Picture::open(Path::new(gallery::SAMPLE), &first.place, &mut Files::default())?);
+                self.risky_guess(
+                    &first.place,
+                    format!("`{name}` gets the sample picture"),
+                    format!("--input {name}=FILE"),
+                );
+            } else {
+                let flag = format!(
+                    "--input {name}=FILE, --pragma 'buffer {name} values=A,B,...' or --pragma 'bind {} SOURCE'",
+                    first.argument.name
+                );
+                self.risky_guess(&first.place, format!("nothing writes `{name}`, so it stays zero"), flag);
+            }
+        }
+        let is_read = uses.iter().any(|it| it.reads());
+        let shape = if first.is_image() {
+            self.image(uses, spec, picture.as_ref(), is_screen && !is_read)?
+        } else {
+            self.buffer(uses, spec, is_screen, picture.is_some())?
+        };
+        let (place, values) = (spec.place.clone(), value(&spec.values).unwrap_or_default());
+        Ok(Resource { name: name.into(), place, shape, picture, values, is_read, has_previous: false })
+    }
+
+    fn image(
+        &mut self,
+        uses: &[&Use],
+        spec: &ResourceSpec,
+        picture: Option<&Picture>,
+        only_shown: bool,
+    ) -> Result<Shape, Diagnostic> {
+        if let (Some(said), Some(picture)) = (&spec.size, picture)
+            && said.value != picture.size
+        {
+            return Err(said.place.error(format!("this contradicts {}, which is {}", picture.name, picture.size)));
+        }
+        let calls = || uses.iter().flat_map(|it| &it.usage.calls);
+        let suffix = |call: &str| call.split_once("_image").map_or("f", |(_, suffix)| suffix).replace('h', "f");
+        let eight_bits =
+            only_shown || picture.is_some_and(|picture| !picture.deep && uses.iter().all(|it| !it.writes()));
+        let format = value(&spec.format).unwrap_or(match calls().next().map(|(call, _)| suffix(call)).as_deref() {
+            Some("ui") if eight_bits => Format::Rgba8Ui,
+            Some("ui") => Format::Rgba32Ui,
+            Some("i") => Format::Rgba32I,
+            _ if eight_bits => Format::Rgba8,
+            _ => Format::Rgba32F,
+        });
+        for (call, place) in calls().filter(|(call, _)| suffix(call) != format.call_suffix()) {
+            let (name, right) =
+                (uses[0].name, format!("{}_image{}", call.split('_').next().unwrap_or_default(), format.call_suffix()));
+            self.plan.warnings.push(
+                place.warning(format!("{call} doesn't suit `{name}`, whose format is {}: use {right}", format.name())),
+            );
+        }
+        Ok(Shape::Image { format, size: value(&spec.size).or(picture.map(|picture| picture.size)) })
+    }
+
+    fn buffer(
+        &mut self,
+        uses: &[&Use],
+        spec: &ResourceSpec,
+        is_screen: bool,
+        is_picture: bool,
+    ) -> Result<Shape, Diagnostic> {
+        let pointers = uses.iter().filter_map(|&it| match &it.argument.kind {
+            Kind::Pointer { element, .. } => Some((it, element)),
+            _ => None,
+        });
+        // Passes may see it as different types, and it must be large enough for each.
+        let (main, element) =
+            pointers.rev().max_by_key(|(it, element)| (element.bytes(), it.writes())).expect("a buffer has a use");
+        let needed = spec.values.as_ref().map(|said| said.value.len().div_ceil(element.lanes()));
+        if let Some(said) = &spec.values {
+            if value(&spec.count).is_some_and(|count| Some(count) < needed) {
+                return Err(said.place.error("these are more values than the buffer's count"));
+            }
+            if let Some(number) = element.number() {
+                said.value
+                    .iter()
+                    .try_for_each(|&value| number.scalar.admit(value).map(drop))
+                    .map_err(|message| said.place.error(message))?;
+            }
+        }
+        let view = self.view(main, element, spec, is_screen || is_picture);
+        Ok(Shape::Buffer { element: element.clone(), count: value(&spec.count).or(needed), view })
+    }
+
+    /// Only a buffer that holds a picture gets a guessed layout. Any other has one element for each pixel.
+    fn view(&mut self, main: &Use, element: &Element, spec: &ResourceSpec, is_picture: bool) -> View {
+        let (name, run, code) = (main.name, main.usage.run, self.scan.reach(main.kernel));
+        let is_vector = element.number().is_some_and(|number| number.lanes > 1);
+        let layout = value(&spec.layout)
+            .unwrap_or_else(|| if is_picture || is_vector { guess::layout(element, &code, run) } else { Layout::Gray });
+        let mut view = guess::view(element, layout, run);
+        view.guessed = is_picture && spec.layout.is_none() && !is_vector;
+        let is_bytes = is_picture && name != "screen" && view.scalar.is_float() && guess::floats_are_bytes(&code);
+        view.range = value(&spec.range).unwrap_or(if is_bytes { (0.0, 255.0) } else { view.range });
+        if view.guessed || (is_bytes && spec.range.is_none()) {
+            let (low, high) = view.range;
+            let what = format!("`{name}` is taken to hold {layout} pixels, from {low} to {high}");
+            self.risky_guess(
+                &main.place,
+                what,
+                format!("--pragma 'buffer {name} layout={layout} range={low}..{high}'"),
+            );
+        }
+        view
+    }
+}

@@ -1,0 +1,104 @@
+//! A compiler's log, as diagnostics at the user's own places.
+
+use super::Source;
+use crate::{Diagnostic, Severity};
+
+const SEVERITIES: [(&str, Severity); 4] = [
+    ("fatal error", Severity::Error),
+    ("error", Severity::Error),
+    ("warning", Severity::Warning),
+    ("note", Severity::Note),
+];
+
+/// One message of a log.
+#[derive(Debug, PartialEq)]
+struct Entry<'a> {
+    severity: Severity,
+    /// The file, line and column.
+    at: Option<(&'a str, usize, usize)>,
+    message: &'a str,
+}
+
+fn severity(text: &str) -> Option<(Severity, &str)> {
+    let text = text.trim_start();
+    SEVERITIES.iter().find_map(|&(name, severity)| {
+        let (start, rest) = text.split_at_checked(name.len())?;
+        Some((severity, rest.trim_start().strip_prefix(':').filter(|_| start.eq_ignore_ascii_case(name))?.trim()))
+    })
+}
+
+/// Splits `file:line:column: rest`. PoCL puts `<Spelling=...>` before the last colon for code from a macro.
+fn location(text: &str) -> Option<((&str, usize, usize), &str)> {
+    text.match_indices(':').take(4).find_map(|(at, _)| {
+        let (line, rest) = text[at + 1..].split_once(':')?;
+        let (column, rest) = rest.split_at(rest.find([':', ' '])?);
+        let rest = rest.strip_prefix(':').or_else(|| Some(rest.split_once(">:")?.1))?;
+        Some(((&text[..at], line.parse().ok()?, column.parse().ok()?), rest.trim()))
+    })
+}
+
+fn entry(line: &str) -> Option<Entry<'_>> {
+    // PoCL: `error: file:1:2: text`. NVIDIA's assembler: `ptxas fatal : text`.
+    let assembler =
+        line.strip_prefix("ptxas fatal").and_then(|rest| Some((Severity::Error, rest.split_once(':')?.1.trim())));
+    if let Some((severity, rest)) = severity(line.trim_start_matches("ptxas")).or(assembler) {
+        let (at, message) = location(rest).map_or((None, rest), |(at, message)| (Some(at), message));
+        return Some(Entry { severity, at, message });
+    }
+    // Clang's own form: `file:1:2: error: text`.
+    let (at, rest) = location(line)?;
+    severity(rest).map(|(severity, message)| Entry { severity, at: Some(at), message })
+}
+
+impl Source {
+    /// What `log` says about this source. If the build `failed`, there is at least one error.
+    pub fn diagnose(&self, log: &str, failed: bool) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for Entry { severity, at, message } in log.lines().filter_map(entry) {
+            // The user's headers are part of the text, so any other is the driver's.
+            let place = match at {
+                Some((file, ..)) if file.ends_with(".h") => None,
+                // Past the end is the probe for type sizes, or an unclosed brace.
+                Some((_, line, column)) => self.place(line.saturating_sub(1), column.saturating_sub(1)),
+                None => None,
+            };
+            if place.is_some() || severity == Severity::Error {
+                // PoCL renames the built-in functions.
+                let (place, message) = (place.unwrap_or_else(|| self.start()), message.replace("'_cl_", "'"));
+                diagnostics.push(Diagnostic { severity, place, message });
+            }
+        }
+        diagnostics.dedup();
+        if failed && diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
+            let said = if log.trim().is_empty() { "the compiler gave no reason" } else { log.trim() };
+            diagnostics.push(self.start().error(format!("the build failed: {said}")));
+        }
+        diagnostics
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_drivers_form_is_read() {
+        for (line, file) in [
+            ("error: /a b/temp.cl:3:7: bad: thing", "/a b/temp.cl"),
+            ("error: /t.cl:3:7 <Spelling=/t.cl:1:2>: bad: thing", "/t.cl"),
+            ("<kernel>:3:7: error: bad: thing", "<kernel>"),
+            ("C:\\Temp\\x.cl:3:7: fatal error: bad: thing", "C:\\Temp\\x.cl"),
+            ("1:3:7: error: bad: thing", "1"),
+        ] {
+            assert_eq!(
+                entry(line),
+                Some(Entry { severity: Severity::Error, at: Some((file, 3, 7)), message: "bad: thing" })
+            );
+        }
+        assert_eq!(
+            entry("ptxas fatal   : Unresolved extern function 'f'").unwrap().message,
+            "Unresolved extern function 'f'"
+        );
+        assert_eq!(entry("    float error = a ? 1:2;"), None);
+    }
+}

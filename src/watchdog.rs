@@ -1,0 +1,71 @@
+//! A deadline for calls into a driver that may never return.
+//!
+//! Code says what it is about to do and how long that may take. Only a process that has called [`start`] acts on it,
+//! since the one cure is to exit.
+
+use std::{
+    sync::{Mutex, PoisonError},
+    thread,
+    time::{Duration, Instant},
+};
+
+type Deadline = Option<(Instant, Overdue)>;
+
+static DEADLINE: Mutex<Deadline> = Mutex::new(None);
+
+#[derive(Clone, Copy)]
+enum Overdue {
+    Frame(Duration),
+    Other(&'static str, Duration),
+}
+
+/// Holds a deadline until it is dropped.
+#[must_use]
+pub struct Watch(Deadline);
+
+fn replace(deadline: Deadline) -> Deadline {
+    std::mem::replace(&mut DEADLINE.lock().unwrap_or_else(PoisonError::into_inner), deadline)
+}
+
+fn watch(limit: Duration, overdue: Overdue) -> Watch {
+    Watch(replace(Instant::now().checked_add(limit).map(|at| (at, overdue))))
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        replace(self.0);
+    }
+}
+
+pub fn frame(limit: Duration) -> Watch {
+    watch(limit, Overdue::Frame(limit))
+}
+
+/// A short time-out for frames is not meant for the compiler.
+pub fn build(frame_limit: Duration) -> Watch {
+    let limit = frame_limit.max(Duration::from_secs(120));
+    watch(limit, Overdue::Other("the compiler did not finish", limit))
+}
+
+/// For opening a driver, or testing a route.
+pub fn driver() -> Watch {
+    let limit = Duration::from_secs(15);
+    watch(limit, Overdue::Other("the driver did not answer", limit))
+}
+
+/// Calls `expire` with the reason, from another thread, when a deadline passes.
+pub fn start(expire: impl FnOnce(String) + Send + 'static) {
+    thread::spawn(|| {
+        loop {
+            thread::sleep(Duration::from_millis(200));
+            let deadline = *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
+            match deadline.filter(|&(at, _)| at <= Instant::now()) {
+                Some((_, Overdue::Frame(limit))) => return expire(crate::Error::Timeout(limit).to_string()),
+                Some((_, Overdue::Other(what, limit))) => {
+                    return expire(format!("{what} within {} s", limit.as_secs()));
+                }
+                None => {}
+            }
+        }
+    });
+}
