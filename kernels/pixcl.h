@@ -98,7 +98,9 @@ float3 px_hsv(float hue, float saturation, float value) {
 }
 
 float3 px_to_linear(float3 c) { return select(pow((c + 0.055f) / 1.055f, (float3)(2.4f)), c / 12.92f, c <= 0.04045f); }
-float3 px_from_linear(float3 c) { return select(1.055f * pow(c, (float3)(1.0f / 2.4f)) - 0.055f, c * 12.92f, c <= 0.0031308f); }
+float3 px_from_linear(float3 c) {
+    return select(1.055f * pow(c, (float3)(1.0f / 2.4f)) - 0.055f, c * 12.92f, c <= 0.0031308f);
+}
 
 // In OKLab, which is Björn Ottosson's, distance follows how different two colours look.
 float3 px_to_oklab(float3 rgb) {
