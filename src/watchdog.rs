@@ -37,8 +37,12 @@ impl Drop for Watch {
     }
 }
 
+/// Added to the time-out of a program's first frame, because PoCL finishes compiling then.
+pub const FIRST_FRAME: Duration = Duration::from_secs(2);
+
+/// For a frame that blocks inside a call. A frame that can be polled is given up on sooner.
 pub fn frame(limit: Duration) -> Watch {
-    watch(limit, Overdue::Frame(limit))
+    watch(limit.saturating_add(FIRST_FRAME), Overdue::Frame(limit))
 }
 
 /// A short time-out for frames is not meant for the compiler.

@@ -120,9 +120,17 @@ impl Frames {
             let done = Event::marker(&queue)?;
             flush(&queue)?;
             let last = before.replace(done).into_iter().chain(before.take_if(|_| left == 0));
-            last.into_iter().try_for_each(|event| event.wait_within(self.timeout))?;
+            last.into_iter().try_for_each(|event| self.wait(&event))?;
         }
         Ok(())
+    }
+
+    fn wait(&self, event: &Event) -> Result<()> {
+        let grace = if self.is_checked { Duration::ZERO } else { watchdog::FIRST_FRAME };
+        event.wait_within(self.timeout.saturating_add(grace)).map_err(|error| match error {
+            Error::Timeout(_) => Error::Timeout(self.timeout),
+            other => other,
+        })
     }
 
     fn read(&mut self) -> Result<Pixels> {
@@ -136,7 +144,7 @@ impl Frames {
             self.pending.push_back((event, pixels));
             flush(&queue)?;
         }
-        self.pending[0].0.wait_within(self.timeout)?;
+        self.wait(&self.pending[0].0)?;
         let (_, mut pixels) = self.pending.pop_front().expect("one is pending");
         if !self.plan().alpha {
             pixels.make_opaque();

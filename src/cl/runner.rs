@@ -132,6 +132,12 @@ impl Runner {
         self.stores[index].clone().filter(|_| same_shape && same_start)
     }
 
+    /// The same program and values, with a queue and state of its own.
+    pub fn fresh_copy(&self) -> Result<Self> {
+        let copy = Self::new(&self.context, self.program.clone(), self.plan.clone(), self.canvas, None)?;
+        Ok(Self { params: self.params.clone(), ..copy })
+    }
+
     pub fn queue(&self) -> Rc<Queue> {
         self.queue.clone()
     }

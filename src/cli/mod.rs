@@ -1,9 +1,10 @@
 //! The `pixcl` program: its arguments, its processes and its exit status.
 
 mod args;
+mod bench;
+mod doctor;
 mod print;
 mod render;
-mod terminal;
 
 use std::{
     env,
@@ -12,18 +13,18 @@ use std::{
     process::ExitCode,
 };
 
-use args::{Cli, Command};
+use args::{Cli, Command, Switch, WindowArgs};
 use clap::Parser;
 
 use crate::{
-    Error, Result,
+    Error, Result, Sketch, Viewer,
     live::{
         self,
         child::{self, Report, Resume},
         supervisor,
     },
     sketch::gallery,
-    watchdog,
+    terminal, watchdog,
 };
 
 /// Runs the program with this process's arguments.
@@ -36,6 +37,8 @@ pub fn main() -> ExitCode {
         }
     }));
     let status = match env::var(live::ROLE).as_deref() {
+        Ok("helper") => live::helper::serve(),
+        Ok("probe") => doctor::serve(),
         Ok("worker") => work(&Cli::parse()),
         _ => start(&Cli::parse()),
     };
@@ -53,6 +56,7 @@ impl Cli {
 fn start(cli: &Cli) -> Result<u8> {
     let text = match &cli.command {
         Some(Command::New { file, from }) => return print::new(file, from).map(|()| 0),
+        Some(Command::Doctor { device, gl_api }) => return Ok(doctor::run(device.as_deref(), *gl_api)),
         Some(Command::Gallery) => print::gallery(),
         Some(Command::Header) => gallery::HEADER.into(),
         Some(Command::Completions { shell }) => print::completions(*shell),
@@ -82,9 +86,22 @@ fn work(cli: &Cli) -> Result<u8> {
     let outcome = match &cli.command {
         Some(Command::Check(args)) => render::check(args),
         Some(Command::Render(args)) => render::render(args, stream),
+        Some(Command::Bench(args)) => bench::run(args),
+        None => view(&cli.window, resume),
         _ => unreachable!("the other commands need no worker"),
     };
     let status = outcome.map_or_else(|error| terminal::error(&error), |()| 0);
     child::report(&Report::Done(status));
     child::exit(status)
+}
+
+fn view(args: &WindowArgs, resume: Option<Resume>) -> Result<()> {
+    let mut viewer = Viewer::new(args.sketch.sketch(Sketch::default()))
+        .gl_api(args.route.gl_api)
+        .panel(!args.no_panel)
+        .vsync(args.vsync == Switch::On)
+        .fullscreen(args.fullscreen);
+    viewer = args.route.route().into_iter().fold(viewer, Viewer::route);
+    viewer = args.window.into_iter().fold(viewer, Viewer::window_size);
+    args.frames.into_iter().fold(viewer, Viewer::frames).resume(resume)
 }

@@ -18,7 +18,7 @@ pub fn new(file: &Path, from: &str) -> Result<()> {
         .write_all(source.as_bytes())
         .map_err(Error::file("write", file))
         .inspect_err(|_| drop(std::fs::remove_file(file)))?;
-    super::terminal::say(Severity::Note, format!("wrote {}: open it with pixcl, then edit and save", file.display()));
+    crate::terminal::say(Severity::Note, format!("wrote {}: open it with pixcl, then edit and save", file.display()));
     Ok(())
 }
 

@@ -2,14 +2,12 @@
 
 use std::{fs::File, io::ErrorKind};
 
-use super::{
-    args::{RenderArgs, SketchArgs},
-    terminal,
-};
+use super::args::{RenderArgs, SketchArgs};
 use crate::{
     Error, Frames, Result, Severity, Size, Sketch,
     export::{self, Clip, Gif, Kind, Raw, Staging},
     live::child,
+    terminal,
 };
 
 fn open(sketch: &Sketch, fps: f64) -> Result<Frames> {

@@ -28,18 +28,23 @@ impl Staging {
         else {
             return Err(failed()(io::Error::other("it is not a file")));
         };
+        Ok((Self::within(destination).map_err(failed())?, name.into()))
+    }
+
+    /// A place to write a file for the working directory.
+    pub fn here() -> Result<Self> {
+        Self::within(&std::env::current_dir().map_err(super::failed)?).map_err(super::failed)
+    }
+
+    fn within(destination: &Path) -> io::Result<Self> {
         // Missing folders are made only when there is something to put in them.
         let existing = destination.ancestors().find(|folder| folder.exists()).unwrap_or(destination);
         let make = |folder: &Path| {
             child::report(&Report::Temporary(folder.into()));
             fs::create_dir(folder)
         };
-        let made = tempfile::Builder::new()
-            .prefix(".pixcl-")
-            .disable_cleanup(true)
-            .make_in(existing, make)
-            .map_err(failed())?;
-        Ok((Self { folder: made.path().into(), destination: destination.into() }, name.into()))
+        let made = tempfile::Builder::new().prefix(".pixcl-").disable_cleanup(true).make_in(existing, make)?;
+        Ok(Self { folder: made.path().into(), destination: destination.into() })
     }
 
     pub fn path(&self, name: &Path) -> PathBuf {

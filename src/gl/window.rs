@@ -20,7 +20,7 @@ use super::Gl;
 use crate::{Error, Result, Size};
 
 /// The API that connects OpenGL to the window system.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum GlApi {
     /// GLX on X11, EGL on Wayland, WGL on Windows, CGL on macOS

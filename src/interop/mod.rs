@@ -14,7 +14,7 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use glutin::context::PossiblyCurrentContext;
 pub use route::Route;
-use route::Slot;
+pub use route::Slot;
 pub use sharing::Handover;
 pub use stages::Stages;
 pub use texture::{Acquired, Frame, SharedTexture};
@@ -118,6 +118,11 @@ impl Interop {
     /// Checks, once, that patterns written by OpenCL arrive in OpenGL over `route`. The error says why not.
     pub fn test(&self, route: Route) -> Result<()> {
         self.handover(route).map(drop)
+    }
+
+    /// Why `route` failed its test, if it has been tested and did.
+    pub(crate) fn known_failure(&self, route: Route) -> Option<String> {
+        self.verdicts.borrow().get(&route)?.clone().err()
     }
 
     /// Counts `route` as failed without trying it, because trying it is known to crash or hang.

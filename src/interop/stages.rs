@@ -18,6 +18,16 @@ pub struct Stages {
 impl Stages {
     pub const NAMES: [&str; 6] = ["acquire", "kernel", "release", "read", "upload", "draw"];
 
+    /// For graphs, in the order of [`Self::NAMES`].
+    pub const COLOURS: [[u8; 3]; 6] = [
+        [0xef, 0x7d, 0x57],
+        [0x41, 0xa6, 0xf6],
+        [0xff, 0xcd, 0x75],
+        [0xd9, 0x57, 0x83],
+        [0xa9, 0x84, 0xe0],
+        [0x5f, 0xc9, 0x80],
+    ];
+
     /// In the order of [`Self::NAMES`].
     pub fn times(&self) -> [Option<f64>; 6] {
         [self.acquire, self.kernel, self.release, self.read, self.upload, self.draw]

@@ -101,6 +101,17 @@ impl SharedTexture {
         Ok(acquired)
     }
 
+    /// Acquires the next image, enqueues a frame of `runner` into it, and releases it.
+    #[cfg(feature = "sketch")]
+    pub(crate) fn compute(&mut self, runner: &mut cl::Runner, inputs: &cl::Inputs) -> Result<()> {
+        let queue = runner.queue();
+        let mut acquired = self.acquire(&queue)?;
+        if let Some(Flight { slot, marks, .. }) = &mut acquired.flight {
+            runner.frame(inputs, acquired.texture.slots[*slot].image(), marks.as_mut().map(|marks| &mut marks.cl))?;
+        }
+        acquired.release()
+    }
+
     /// The oldest frame that was released and not yet presented or, if there is none, the last one again.
     pub fn present(&mut self) -> Result<Frame<'_>> {
         self.gl.ensure_current()?;
@@ -224,7 +235,8 @@ pub struct Acquired<'a> {
 impl Acquired<'_> {
     /// The RGBA8 image, for a `write_only image2d_t` argument. Pixel (0, 0) is the texture's first texel.
     pub fn image(&self) -> &ocl::core::Mem {
-        self.target().mem()
+        let slots = &self.texture.slots;
+        slots[(self.texture.next + slots.len() - 1) % slots.len()].image().mem()
     }
 
     /// Makes the image argument number `index` of `kernel`. Each frame may have another image, so bind every time.
@@ -237,20 +249,9 @@ impl Acquired<'_> {
         self.hand_back()
     }
 
-    pub(crate) fn target(&self) -> &cl::Image {
-        let slots = &self.texture.slots;
-        slots[(self.texture.next + slots.len() - 1) % slots.len()].image()
-    }
-
     /// Ends a stretch of the frame, if stages are being timed.
     fn mark(&mut self) -> Result<()> {
         self.flight.as_mut().map_or(Ok(()), |flight| flight.mark(self.queue))
-    }
-
-    /// The image, and the list to add a marker to after each pass if stages are being timed.
-    pub(crate) fn target_and_marks(&mut self) -> Option<(&cl::Image, Option<&mut Vec<Event>>)> {
-        let flight = self.flight.as_mut()?;
-        Some((self.texture.slots[flight.slot].image(), flight.marks.as_mut().map(|marks| &mut marks.cl)))
     }
 
     fn hand_back(&mut self) -> Result<()> {

@@ -7,7 +7,14 @@
 //! A thread can be neither killed nor shielded from a crash, which is why these are processes.
 
 pub mod child;
+pub mod helper;
+mod loader;
+mod process;
 #[cfg(feature = "cli")]
 pub mod supervisor;
+mod watch;
 mod wire;
-pub use wire::ROLE;
+
+pub use loader::{Built, Loader, Request, Update};
+pub use process::Process;
+pub use wire::{ROLE, send};

@@ -36,6 +36,11 @@ impl Files {
         self.0.keys().map(PathBuf::as_path)
     }
 
+    /// A number that stands for all their contents.
+    pub fn fingerprint(&self) -> u64 {
+        rustc_hash::FxBuildHasher.hash_one(&self.0)
+    }
+
     /// Whether any of them holds something else now.
     pub fn changed(&self) -> bool {
         self.0.iter().any(|(path, &then)| read_within(path, Self::MAX_PICTURE).as_deref().ok().map(fingerprint) != then)

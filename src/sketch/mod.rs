@@ -20,7 +20,7 @@ use std::{
     time::Duration,
 };
 
-pub use files::Files;
+pub use files::{Files, text};
 pub use picture::Picture;
 pub use revision::Revision;
 pub use settings::{Layout, Sampling};

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::{
     Files, Origin, Picture, Sketch, files, gallery,
     palette::Palette,
+    plan::Plan,
     scan::Scan,
     settings::Settings,
     source::{self, PragmaLine, Source},
 };
-use crate::{Error, Place, Result};
+use crate::{Error, Place, Result, Size};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Revision {
@@ -88,6 +89,12 @@ impl Revision {
     /// What the text says of the kernels, beyond what a driver reflects.
     pub fn scan(&self) -> Scan<'_> {
         Scan::new(&self.source)
+    }
+
+    /// The canvas, as far as it is known before the build.
+    pub fn likely_size(&self) -> Option<Size> {
+        let picture = || self.pictures.values().next().map_or(Plan::DEFAULT_SIZE, |picture| picture.size);
+        self.settings.size.as_ref().map_or_else(|| Some(picture()), |said| said.value)
     }
 
     /// Takes over the pictures that `earlier` has decoded, where they are the same.

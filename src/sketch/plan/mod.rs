@@ -7,7 +7,7 @@ mod guess;
 mod param;
 mod resource;
 
-pub use param::{Control, Param, Values};
+pub use param::{Control, Param, Tuning, Values};
 
 use super::{
     Layout, Picture, Sampling,

@@ -16,6 +16,31 @@ use crate::{
 /// The values that the user has set, by name.
 pub type Values = BTreeMap<String, Literal>;
 
+/// The user's values, as they last from one revision to the next.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Tuning {
+    pub values: Values,
+    /// Each parameter's default when it was last seen.
+    defaults: Option<BTreeMap<String, Vec<Num>>>,
+}
+
+impl Tuning {
+    /// Whether it has followed no plan yet.
+    pub fn is_new(&self) -> bool {
+        self.defaults.is_none()
+    }
+
+    /// Forgets the value of each parameter whose default has been edited, so that the edit shows.
+    pub fn follow(&mut self, plan: &Plan) {
+        let defaults = self.defaults.get_or_insert_default();
+        for Param { name, default, .. } in &plan.params {
+            if defaults.insert(name.clone(), default.clone()).is_some_and(|before| before != *default) {
+                self.values.remove(name);
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
     pub name: String,

@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use filedescriptor::{FileDescriptor, StdioDescriptor};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::{Diagnostic, Error, Severity};
 
@@ -33,7 +32,9 @@ pub fn error(error: &Error) -> u8 {
 }
 
 /// A bar that shows on a terminal only.
-pub fn progress(steps: u64) -> ProgressBar {
+#[cfg(feature = "cli")]
+pub fn progress(steps: u64) -> indicatif::ProgressBar {
+    use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
     let style =
         ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
     ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear)

@@ -1,0 +1,116 @@
+//! A benchmark's results, as `--json` stores them. Every later version must read schema 1.
+
+use std::{collections::BTreeMap, path::Path};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, Result, Size,
+    sketch::{self, Files},
+    stats::Summary,
+};
+
+const SCHEMA: u64 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    schema: u64,
+    pub machine: Machine,
+    #[serde(default)]
+    pub sketch: String,
+    pub results: Vec<Measured>,
+    #[serde(default)]
+    pub skipped: Vec<Skipped>,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    /// The cases that drew a wrong picture.
+    #[serde(skip)]
+    pub wrong: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub gl: String,
+    pub cl: String,
+    pub driver: String,
+    pub gl_api: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Measured {
+    pub case: String,
+    pub width: u32,
+    pub height: u32,
+    pub in_flight: usize,
+    pub frames: usize,
+    pub verified: bool,
+    /// For each frame, over all the process's threads.
+    pub cpu_ms: f64,
+    /// The median of each stage that the driver times.
+    pub stages_ms: BTreeMap<String, f64>,
+    pub frame_ms: Summary,
+    pub latency_ms: Summary,
+    /// The standard error of the mean frame time, from the spread between rounds.
+    #[serde(default)]
+    pub noise_ms: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub case: String,
+    pub reason: String,
+}
+
+impl Measured {
+    pub fn size(&self) -> Size {
+        Size::new(self.width, self.height)
+    }
+
+    /// The case, with its frames in flight where there are several.
+    pub fn label(&self) -> String {
+        if self.in_flight > 1 { format!("{} ({} in flight)", self.case, self.in_flight) } else { self.case.clone() }
+    }
+
+    /// [`Self::noise_ms`] as a share of the mean.
+    pub fn noise(&self) -> f64 {
+        self.noise_ms.unwrap_or(0.0) / self.frame_ms.mean
+    }
+}
+
+impl Report {
+    pub fn new(machine: Machine, sketch: String) -> Self {
+        let (results, skipped, warnings, wrong) = <_>::default();
+        Self { schema: SCHEMA, machine, sketch, results, skipped, warnings, wrong }
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let bytes = Files::default().read(path, Files::MAX_TEXT).map_err(Error::file("read", path))?;
+        Self::parse(&sketch::text(&bytes)).map_err(|reason| Error::file("read", path)(std::io::Error::other(reason)))
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let not_ours = |error: serde_json::Error| format!("it is not what `pixcl bench --json` writes: {error}");
+        match serde_json::from_str::<serde_json::Value>(text).map_err(not_ours)?["schema"].as_u64() {
+            Some(newer) if newer > SCHEMA => {
+                Err(format!("its schema is {newer}, and this pixcl knows {SCHEMA}: upgrade it"))
+            }
+            _ => serde_json::from_str(text).map_err(not_ours),
+        }
+    }
+
+    pub fn json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a report has only string keys") + "\n"
+    }
+
+    /// The sizes measured, smallest first.
+    pub fn sizes(&self) -> Vec<Size> {
+        let mut sizes: Vec<_> = self.results.iter().map(Measured::size).collect();
+        sizes.sort_by_key(|size| (size.area(), size.width));
+        sizes.dedup();
+        sizes
+    }
+
+    pub fn at(&self, size: Size) -> impl Iterator<Item = &Measured> {
+        self.results.iter().filter(move |result| result.size() == size)
+    }
+}

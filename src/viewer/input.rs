@@ -1,0 +1,158 @@
+//! The keyboard and the mouse: what they ask of the viewer, and what they give the kernel.
+
+use std::path::PathBuf;
+
+use winit::{
+    event::{KeyEvent, MouseButton},
+    keyboard::{Key, ModifiersState, NamedKey},
+    platform::modifier_supplement::KeyEventExtModifierSupplement,
+};
+
+use crate::{Route, cl::Inputs, sketch::number::Literal};
+
+/// Something that the user asks of the viewer, by a key or in the panel.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Pause,
+    Step,
+    Restart,
+    Fullscreen,
+    Screenshot,
+    Record,
+    NextRoute,
+    Panel,
+    Fit,
+    Quit,
+    Route(Route),
+    /// `None` goes back to the default.
+    Set(String, Option<Literal>),
+    Speed(f64),
+    Seek(f64),
+    Open(PathBuf),
+    /// `None` goes back to the sketch's own.
+    Palette(Option<String>),
+    Inspect(Option<usize>),
+}
+
+/// The keys as the panel lists them.
+pub const KEY_LIST: [(&str, &str); 12] = [
+    ("Space", "pause"),
+    (".", "step"),
+    ("R", "restart"),
+    ("F or F11", "full screen"),
+    ("S or F12", "screenshot"),
+    ("G", "record a GIF"),
+    ("N", "next route"),
+    ("Tab", "panel"),
+    ("Wheel", "zoom"),
+    ("Middle drag", "pan"),
+    ("0", "fit"),
+    ("Q or Esc", "quit"),
+];
+
+/// Keys and buttons. One that goes down and up between two frames still counts for a frame.
+#[derive(Default)]
+struct Held {
+    down: Vec<u8>,
+    tapped: Vec<u8>,
+}
+
+impl Held {
+    fn set(&mut self, code: u8, is_down: bool) {
+        self.down.retain(|&other| other != code);
+        if is_down {
+            self.down.push(code);
+            if !self.tapped.contains(&code) {
+                self.tapped.push(code);
+            }
+        }
+    }
+
+    fn take(&mut self) -> Vec<u8> {
+        [std::mem::take(&mut self.tapped), self.down.clone()].concat()
+    }
+}
+
+#[derive(Default)]
+pub struct Input {
+    pub modifiers: ModifiersState,
+    /// In the window, while it is over the picture's side of it.
+    pub pointer: Option<[f64; 2]>,
+    /// The canvas pixel that the pointer was last on or nearest to.
+    pub pixel: [u32; 2],
+    pub is_panning: bool,
+    /// Turns of the wheel that haven't yet made a step of zoom.
+    pub scrolled: f64,
+    keys: Held,
+    buttons: Held,
+}
+
+impl Input {
+    /// If `sketch_has_keys`, the keys that it can read are its own, and the viewer's take Ctrl.
+    pub fn key(&mut self, event: &KeyEvent, sketch_has_keys: bool) -> Option<Action> {
+        let key = event.key_without_modifiers();
+        let (is_down, has_control) =
+            (event.state.is_pressed(), self.modifiers.control_key() || self.modifiers.super_key());
+        if let Some(code) = code(&key).filter(|_| !is_down || (sketch_has_keys && !has_control)) {
+            self.keys.set(code, is_down);
+            return None;
+        }
+        // On some layouts a digit or a full stop needs Shift.
+        let action = action(&event.logical_key).or_else(|| action(&key))?;
+        (is_down && (!event.repeat || action == Action::Step) && !self.modifiers.alt_key()).then_some(action)
+    }
+
+    pub fn button(&mut self, button: MouseButton, is_down: bool) {
+        match button {
+            MouseButton::Left => self.buttons.set(0, is_down),
+            MouseButton::Right => self.buttons.set(1, is_down),
+            MouseButton::Middle => self.is_panning = is_down,
+            _ => {}
+        }
+    }
+
+    /// For when the window loses the focus, and with it the releases.
+    pub fn release_all(&mut self) {
+        (self.keys, self.buttons, self.is_panning) = <_>::default();
+    }
+
+    /// Fills in the next frame's mouse and keys.
+    pub fn give(&mut self, inputs: &mut Inputs) {
+        let buttons = self.buttons.take();
+        inputs.mouse = [self.pixel[0], self.pixel[1], buttons.contains(&0).into(), buttons.contains(&1).into()];
+        inputs.keys = self.keys.take();
+    }
+}
+
+fn action(key: &Key) -> Option<Action> {
+    Some(match key.as_ref() {
+        Key::Named(NamedKey::Space) => Action::Pause,
+        Key::Character(".") | Key::Named(NamedKey::ArrowRight) => Action::Step,
+        Key::Character("r") => Action::Restart,
+        Key::Character("f") | Key::Named(NamedKey::F11) => Action::Fullscreen,
+        Key::Character("s") | Key::Named(NamedKey::F12) => Action::Screenshot,
+        Key::Character("g") => Action::Record,
+        Key::Character("n") => Action::NextRoute,
+        Key::Character("0") => Action::Fit,
+        Key::Named(NamedKey::Tab) => Action::Panel,
+        Key::Character("q") | Key::Named(NamedKey::Escape) => Action::Quit,
+        _ => return None,
+    })
+}
+
+/// The key's place in `keys`, as `pixcl.h` names them.
+fn code(key: &Key) -> Option<u8> {
+    Some(match key.as_ref() {
+        Key::Character(text) => text.bytes().next().filter(u8::is_ascii_alphanumeric)?.to_ascii_uppercase(),
+        Key::Named(NamedKey::Backspace) => 8,
+        Key::Named(NamedKey::Enter) => 13,
+        Key::Named(NamedKey::Shift) => 16,
+        Key::Named(NamedKey::Alt) => 18,
+        Key::Named(NamedKey::Space) => 32,
+        Key::Named(NamedKey::ArrowLeft) => 37,
+        Key::Named(NamedKey::ArrowUp) => 38,
+        Key::Named(NamedKey::ArrowRight) => 39,
+        Key::Named(NamedKey::ArrowDown) => 40,
+        _ => return None,
+    })
+}

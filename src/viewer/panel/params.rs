@@ -1,0 +1,68 @@
+//! A fitting control for each parameter.
+
+use egui::{Slider, SliderClamping, Ui};
+
+use crate::{
+    sketch::{
+        number::{Literal, Num},
+        plan::{Control, Param, Plan, Values},
+    },
+    viewer::input::Action,
+};
+
+pub fn show(ui: &mut Ui, plan: &Plan, values: &Values, actions: &mut Vec<Action>) {
+    ui.spacing_mut().slider_width = 110.0;
+    egui::Grid::new("params").num_columns(2).min_col_width(70.0).max_col_width(190.0).show(ui, |ui| {
+        for param in &plan.params {
+            let name = egui::RichText::new(&param.name);
+            let name = if values.contains_key(&param.name) { name.strong() } else { name };
+            let label = ui.allocate_ui(egui::vec2(80.0, 18.0), |ui| {
+                ui.add(egui::Label::new(name).truncate().sense(egui::Sense::click()))
+            });
+            if label.inner.on_hover_text(format!("{}. Double-click to reset.", param.element)).double_clicked() {
+                actions.push(Action::Set(param.name.clone(), None));
+            }
+            let edited = ui.vertical(|ui| control(ui, param, param.value(values))).inner;
+            actions.extend(edited.map(|value| Action::Set(param.name.clone(), Some(value))));
+            ui.end_row();
+        }
+    });
+    ui.horizontal(|ui| {
+        if ui.button("Reset").clicked() {
+            actions.extend(values.keys().map(|name| Action::Set(name.clone(), None)));
+        }
+        if ui.button("Copy as pragmas").clicked() {
+            ui.ctx().copy_text(plan.params.iter().map(|param| param.pragma(values) + "\n").collect());
+        }
+    });
+}
+
+/// The new value, if the user changed it.
+fn control(ui: &mut Ui, param: &Param, mut value: Vec<Num>) -> Option<Literal> {
+    match param.control {
+        Control::Switch => {
+            let mut is_on = value[0].real() != 0.0;
+            ui.checkbox(&mut is_on, "").changed().then_some(Literal::Switch(is_on))
+        }
+        Control::Colour => {
+            let mut rgba = param.colour(&value);
+            let picker = match rgba.first_chunk_mut::<3>().filter(|_| value.len() < 4) {
+                Some(rgb) => ui.color_edit_button_srgb(rgb),
+                None => ui.color_edit_button_srgba_unmultiplied(&mut rgba),
+            };
+            picker.changed().then_some(Literal::Colour(rgba))
+        }
+        Control::Sliders => {
+            let ((low, high), mut is_changed) = (param.range(), false);
+            for lane in &mut value {
+                let (mut number, is_whole) = (lane.real(), matches!(lane, Num::Int(_)));
+                let slider =
+                    Slider::new(&mut number, low..=high).logarithmic(param.log).clamping(SliderClamping::Never);
+                if ui.add(if is_whole { slider.integer() } else { slider }).changed() && number.is_finite() {
+                    (*lane, is_changed) = (if is_whole { Num::Int(number as i128) } else { Num::Real(number) }, true);
+                }
+            }
+            is_changed.then_some(Literal::Numbers(value))
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! All that the user would miss if the viewer had to be started again.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Viewer, clock::Clock};
+use crate::{
+    Route, Size, Sketch,
+    cl::Inputs,
+    gl::Zoom,
+    live::{
+        child::{self, Report, Resume},
+        helper::Trial,
+    },
+    sketch::plan::Tuning,
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Session {
+    /// A sketch opened in place of the one that the viewer started with. An `OsString`, since any path must survive.
+    pub opened: Option<std::ffi::OsString>,
+    /// A palette chosen in the panel.
+    pub palette: Option<String>,
+    pub tuning: Tuning,
+    pub clock: Clock,
+    /// Of the last frame.
+    pub inputs: Inputs,
+    /// The window's, when it was last not full screen. `None` until it has opened.
+    pub size: Option<Size>,
+    pub position: Option<[i32; 2]>,
+    pub is_fullscreen: bool,
+    pub has_panel: bool,
+    pub zoom: Option<Zoom>,
+    /// `None` takes the first that works.
+    pub route: Option<Route>,
+    /// Routes whose self-test crashed or hung a viewer, with the reason.
+    pub ruled_out: Vec<(Route, String)>,
+    /// The route whose self-test is under way.
+    pub testing: Option<Route>,
+    /// The fingerprint of the revision that is running.
+    pub running: Option<u64>,
+}
+
+/// A revision that ended the last viewer.
+pub struct Fault {
+    pub fingerprint: u64,
+    pub reason: String,
+}
+
+impl Session {
+    /// The session that `resume` holds, or else a new one.
+    pub fn begin(options: &Viewer, resume: Option<Resume>) -> (Self, Option<Fault>) {
+        let Some((mut session, reason)) =
+            resume.and_then(|it| Some((postcard::from_bytes::<Self>(&it.state).ok()?, it.reason)))
+        else {
+            let mut session = Self {
+                is_fullscreen: options.fullscreen,
+                has_panel: options.panel,
+                route: options.route,
+                ..Self::default()
+            };
+            // The values are checked against the sketch once it has been built.
+            session.tuning.values.extend(
+                options.sketch.values.iter().filter_map(|(name, text)| Some((name.clone(), text.parse().ok()?))),
+            );
+            session.inputs.seed = options.sketch.seed;
+            return (session, None);
+        };
+        // The state is gone, so the sketch starts from its first frame, though at the same time.
+        session.clock.frame = None;
+        let fault = match (session.testing.take(), session.running.take()) {
+            (Some(route), _) => {
+                session.ruled_out.push((route, format!("its self-test ended the viewer: {reason}")));
+                None
+            }
+            (None, running) => running.map(|fingerprint| Fault { fingerprint, reason }),
+        };
+        (session, fault)
+    }
+
+    /// The sketch to show, given the one that the viewer started with.
+    pub fn sketch(&self, first: &Sketch) -> Sketch {
+        let sketch = self.opened.as_ref().map_or_else(|| first.clone(), |path| first.sibling(&PathBuf::from(path)));
+        self.palette.iter().fold(sketch, |sketch, name| sketch.pragma(format!("palette {name}")))
+    }
+
+    pub fn trial(&self, window: Size) -> Trial {
+        Trial { inputs: self.inputs.clone(), tuning: self.tuning.clone(), window }
+    }
+
+    /// Leaves a copy with the supervisor. A new viewer helps only if it has something to leave out: a route, or
+    /// the revision where `revives` allows. So restarts can't loop.
+    pub fn report(&self, revives: bool) {
+        let is_worth_it = self.testing.is_some() || (revives && self.running.is_some());
+        if child::is_supervised() {
+            child::report(&Report::State(is_worth_it.then(|| postcard::to_stdvec(self).ok()).flatten()));
+        }
+    }
+}
