@@ -23,13 +23,14 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
         if (error < 1e-9f && all(convert_uint3_rte(palette[i].xyz * 255.0f) == bytes)) return i | 1 << 20;
         if (error < least) least = error, first = i;
     }
-    // The partner whose mix comes nearest, with a small charge for the grain that a distant one makes.
+    // The partner whose mix comes nearest, with a charge for the grain that a distant one makes, above all in hue.
     int second = first;
     for (int i = 0; i < count && dither > 1; i++) {
         float3 span = labs[i].xyz - labs[first].xyz, off = lab - labs[first].xyz;
         float share = dot(off, span) / fmax(dot(span, span), 1e-12f);
         off -= share * span;
-        float error = dot(off, off) + 0.08f * share * (1.0f - share) * dot(span, span);
+        float grain = 0.08f * span.x * span.x + 0.5f * dot(span.yz, span.yz);
+        float error = dot(off, off) + share * (1.0f - share) * grain;
         if (labs[i].w != 0.0f && share > 0.0f && share < 1.0f && error < least) least = error, second = i;
     }
     // In one order whichever is nearer, so that the pattern doesn't flip half-way along a gradient.

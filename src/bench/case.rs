@@ -6,7 +6,7 @@ use crate::{
     Interop, Pixels, Result, Route, SharedTexture, Size,
     cl::{self, Event, Image, Inputs, Runner},
     gl::{Gl, Placement, Quad, Texture, Timestamp},
-    interop::{Handover, Slot, Stages},
+    interop::{Handover, Ring, Stages},
     pixels::Format,
     stats, watchdog,
 };
@@ -69,7 +69,7 @@ pub struct Samples {
 
 pub enum Loop {
     Route(SharedTexture),
-    Textbook(Box<dyn Slot>),
+    Textbook(Box<dyn Ring>),
     NaiveReadback(Image, Pixels, Texture),
     KernelOnly(Image),
     DrawOnly(Texture),
@@ -130,7 +130,7 @@ impl Loop {
             Case::Route(route, in_flight) => Self::Route(interop.texture_on(route, size, in_flight)?),
             Case::Textbook => {
                 interop.test(Route::GlSharing)?;
-                Self::Textbook(interop.slot(Route::GlSharing, Handover::Finish, size)?)
+                Self::Textbook(interop.ring(Route::GlSharing, Handover::Finish, size, 1)?)
             }
             Case::NaiveReadback => Self::NaiveReadback(image()?, Pixels::black(size), Texture::new(gl, size)?),
             Case::KernelOnly => Self::KernelOnly(image()?),
@@ -193,16 +193,15 @@ impl Loop {
         let waits = must_wait || is_timed || !is_floor;
         let stages = match self {
             Self::Route(_) => unreachable!("a route has its own loop"),
-            Self::Textbook(slot) => {
+            Self::Textbook(ring) => {
                 watch.cl()?;
-                slot.acquire(&queue)?;
+                ring.acquire(&queue, &[0])?;
                 watch.cl()?;
-                rig.baseline_kernel(frame, slot.image(), purpose)?;
+                rig.baseline_kernel(frame, ring.image(0), purpose)?;
                 watch.cl()?;
-                slot.release(&queue)?;
-                watch.cl()?;
+                watch.events.push(ring.release(&queue, &[0])?);
                 cl::finish(&queue)?;
-                draw(rig, slot.texture(), &mut watch)?;
+                draw(rig, ring.texture(0), &mut watch)?;
                 // This is the next frame's glFinish, which leaves the one in `acquire` nothing to wait for.
                 gl.drain();
                 Stages {

@@ -166,8 +166,9 @@ impl Entry {
         let mut staged = Samples::default();
         self.state.run(rig, ((TURN / self.cost) as u64).clamp(2, 100), Purpose::Stages, &mut staged)?;
         let stage = |(index, name): (usize, &&str)| {
-            let times: Vec<_> = staged.stages.iter().filter_map(|stages| stages.times()[index]).collect();
-            (2 * times.len() > staged.stages.len()).then(|| (name.to_string(), Summary::of(&times).p50))
+            // The frames of a batch share one acquire and one release, so each bears its part.
+            let total: f64 = staged.stages.iter().filter_map(|stages| stages.times()[index]).sum();
+            (total > 0.0).then(|| (name.to_string(), total / staged.stages.len() as f64))
         };
         let frames = self.samples.intervals.len();
         Ok(Measured {

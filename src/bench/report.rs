@@ -46,7 +46,7 @@ pub struct Measured {
     pub verified: bool,
     /// For each frame, over all the process's threads.
     pub cpu_ms: f64,
-    /// The median of each stage that the driver times.
+    /// The mean of each stage that the driver times.
     pub stages_ms: BTreeMap<String, f64>,
     pub frame_ms: Summary,
     pub latency_ms: Summary,

@@ -33,17 +33,22 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     let options =
         format!("-cl-kernel-arg-info{}", standard.map(|number| format!(" -cl-std=CL{number}")).unwrap_or_default());
     let compile =
-        |types: &BTreeSet<String>| Program::compile(context, &(source.text.clone() + &probe(types)), &options);
+        |text: &str, types: &BTreeSet<String>| Program::compile(context, &(text.to_owned() + &probe(types)), &options);
 
     // Drivers reflect a typedef or a struct by its name alone, so a probe kernel asks what each is. The names are
     // read off the text first, which nearly always saves a second build.
     let mut probed: BTreeSet<_> = scan.argument_types().into_iter().filter(|name| needs_probe(name)).collect();
-    let (mut program, mut log) = compile(&probed)?;
+    let (mut text, (mut program, mut log)) = (source.text.clone(), compile(&source.text, &probed)?);
     if program.is_none() && !probed.is_empty() {
         probed.clear();
-        (program, log) = compile(&probed)?;
+        (program, log) = compile(&text, &probed)?;
     }
     let mut diagnostics = source.diagnose(&log, program.is_none());
+    if let Some((corrected, warnings)) = program.is_none().then(|| scan.corrected()).flatten()
+        && let (built @ Some(_), _) = compile(&corrected, &probed)?
+    {
+        (program, text, diagnostics) = (built, corrected, warnings);
+    }
     let Some(mut program) = program else {
         if scan.mentions("double") && !context.device.has("cl_khr_fp64") {
             diagnostics.insert(0, source.start().error(format!("{} has no `double`: use float", context.device.name)));
@@ -55,7 +60,7 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     let args = kernels.iter().flat_map(|kernel| &kernel.args);
     let needed: BTreeSet<_> = args.map(|arg| arg.type_name.clone()).filter(|name| needs_probe(name)).collect();
     if !needed.is_subset(&probed) {
-        let (again, log) = compile(&needed)?;
+        let (again, log) = compile(&text, &needed)?;
         let unsized_type =
             || source.start().error(format!("cannot size the types of the kernels' arguments: {}", log.trim()));
         (program, probed) = (again.ok_or_else(unsized_type)?, needed);

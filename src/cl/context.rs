@@ -1,6 +1,6 @@
 //! An OpenCL context on one device, its queues and their events.
 
-use std::{ptr, sync::Arc, time::Duration};
+use std::{ptr, rc::Rc, sync::Arc, time::Duration};
 
 use ocl::{
     core::{self, ContextProperties},
@@ -62,14 +62,15 @@ pub fn finish(queue: &ocl::Queue) -> Result<()> {
 }
 
 /// A point in a queue.
-pub struct Event(Held<core::Event>);
+#[derive(Clone)]
+pub struct Event(Rc<Held<core::Event>>);
 
 impl Event {
     /// The end of the command that `enqueue` adds, given the place for its event.
     pub fn of(name: &'static str, enqueue: impl FnOnce(&mut core::Event) -> core::Result<()>) -> Result<Self> {
         let mut event = core::Event::null();
         call(name, || enqueue(&mut event))?;
-        Ok(Self(event.into()))
+        Ok(Self(Rc::new(event.into())))
     }
 
     /// The end of everything queued so far.
@@ -94,7 +95,7 @@ impl Event {
 
     /// Waits in the driver's own way, which is the quickest and may spin.
     pub fn wait(&self) -> Result<()> {
-        call("clWaitForEvents", || core::wait_for_event(&*self.0))
+        call("clWaitForEvents", || core::wait_for_event(&**self.0))
     }
 
     /// Sleeps until the queue has got here, for at most `limit`.
@@ -109,7 +110,7 @@ impl Event {
     /// The device's clock in nanoseconds when it got here, if it has and the driver says.
     pub fn time(&self) -> Option<u64> {
         let end =
-            call("clGetEventProfilingInfo", || core::get_event_profiling_info(&*self.0, core::ProfilingInfo::End));
+            call("clGetEventProfilingInfo", || core::get_event_profiling_info(&**self.0, core::ProfilingInfo::End));
         end.ok()?.time().ok()
     }
 }

@@ -163,10 +163,9 @@ impl Frames {
 fn flat_warning(plan: &Plan, pixels: &Pixels) -> Option<Diagnostic> {
     let screen = &plan.resources[plan.screen];
     let is_foreign = screen.name != "screen" && !plan.guesses.is_empty();
-    (is_foreign && pixels.rgba().iter().all(|pixel| *pixel == pixels.rgba()[0])).then(|| {
+    (is_foreign && pixels.rgba().iter().all(|pixel| (0..3).all(|at| pixel[at].abs_diff(pixels.rgba()[0][at]) <= 2))).then(|| {
         screen.place.warning(format!(
-            "all of `{}` is one colour, so a guess may be wrong: `pixcl check` lists them",
-            screen.name
+            "all of `{}` is one colour or nearly, so a guess or its `range` may be wrong: `pixcl check` lists the guesses", screen.name
         ))
     })
 }

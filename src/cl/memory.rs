@@ -190,3 +190,54 @@ impl Buffer {
         Ok(bytes)
     }
 }
+
+/// Host memory that a GPU can write to by itself, with no copy in the driver and no wait for its thread.
+pub struct Pinned {
+    mem: Held<Mem>,
+    memory: NonNull<[u8]>,
+    queue: super::Queue,
+}
+
+impl Pinned {
+    pub fn new(context: &Context, bytes: usize) -> Result<Self> {
+        let (queue, flags) = (context.queue()?, core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR);
+        // SAFETY: no host memory is passed, and the map blocks and covers the whole buffer.
+        unsafe {
+            let mem =
+                Held::from(call("clCreateBuffer", || core::create_buffer::<_, u8>(context.ocl(), flags, bytes, None))?);
+            let (access, mut status) = (ffi::CL_MAP_READ | ffi::CL_MAP_WRITE, 0);
+            let start = ffi::clEnqueueMapBuffer(
+                queue.as_ptr(),
+                mem.as_ptr(),
+                1,
+                access,
+                0,
+                bytes,
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+                &mut status,
+            );
+            check("clEnqueueMapBuffer", status)?;
+            let start =
+                NonNull::new(start.cast()).ok_or_else(|| Error::Fault("clEnqueueMapBuffer gave no memory".into()))?;
+            Ok(Self { mem, memory: NonNull::slice_from_raw_parts(start, bytes), queue })
+        }
+    }
+
+    /// Valid until drop.
+    pub fn memory(&self) -> NonNull<[u8]> {
+        self.memory
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: this is the buffer's one mapping.
+        unsafe {
+            let (queue, start) = (self.queue.as_ptr(), self.memory.as_ptr().cast());
+            ffi::clEnqueueUnmapMemObject(queue, self.mem.as_ptr(), start, 0, ptr::null(), ptr::null_mut());
+        }
+        let _ = super::finish(&self.queue);
+    }
+}

@@ -21,7 +21,7 @@ mod store;
 pub use api::{Held, call, check};
 pub use context::{Context, Event, Queue, finish, flush};
 pub use device::{Device, INSTALL_HINT};
-pub use memory::{Buffer, Image};
+pub use memory::{Buffer, Image, Pinned};
 use ocl::core;
 pub use program::{Arg, Kernel, Program};
 #[cfg(feature = "sketch")]

@@ -230,7 +230,9 @@ impl Runner {
                 && store.is_overrun(&self.queue)?
             {
                 let (name, holds) = (&resource.name, resource.describe(self.canvas));
-                let flags = format!("--pragma 'buffer {name} count=N' or 'buffer {name} layout=rgb|rgba'");
+                let flags = format!(
+                    "--pragma 'buffer {name} count=N' or 'buffer {name} layout=rgba'; if it expects another launch: --size, or --pragma 'pass KERNEL items=WxH local=WxH'"
+                );
                 return Err(resource
                     .place
                     .error(format!(

@@ -167,7 +167,8 @@ impl PixelBuffer {
         if !gl.has("GL_ARB_buffer_storage") {
             return Ok(None);
         }
-        let flags = glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;
+        // Nothing reads it, but asking to gets cached memory, which NVIDIA's OpenCL fills a third faster.
+        let flags = glow::MAP_READ_BIT | glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;
         let length = size.area() * 4;
         // SAFETY: the context is current and has the extension; the range mapped is the range allocated.
         unsafe {

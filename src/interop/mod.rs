@@ -13,8 +13,9 @@ mod texture;
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use glutin::context::PossiblyCurrentContext;
-pub use route::Route;
-pub use route::Slot;
+
+use route::Batching;
+pub use route::{Ring, Route};
 pub use sharing::Handover;
 pub use stages::Stages;
 pub use texture::{Acquired, Frame, SharedTexture};
@@ -151,26 +152,26 @@ impl Interop {
             return Err(Error::Usage(format!("{in_flight} frames in flight: there can be from 1 to 3")));
         }
         // One more than can be in flight, so that the picture on screen stays until the next is whole.
-        let slots = (0..=in_flight).map(|_| self.slot(route, handover, size)).collect::<Result<_>>()?;
-        Ok(SharedTexture::new(&self.gl, &self.cl, route, size, slots))
+        let ring = self.ring(route, handover, size, in_flight + 1)?;
+        Ok(SharedTexture::new(&self.gl, &self.cl, route, ring, in_flight))
     }
 
-    pub(crate) fn slot(&self, route: Route, handover: Handover, size: Size) -> Result<Box<dyn Slot>> {
+    pub(crate) fn ring(&self, route: Route, handover: Handover, size: Size, slots: usize) -> Result<Box<dyn Ring>> {
         cl::Image::check_size(&self.cl, size)?;
         Ok(match route {
             #[cfg(target_os = "linux")]
             Route::External => {
                 let open = || external::Link::new(&self.gl, &self.cl).map(Rc::new).map_err(|error| error.to_string());
                 let link = self.external.get_or_init(open).clone().map_err(Error::Route)?;
-                Box::new(external::ExternalSlot::new(link, size)?)
+                Box::new(external::ExternalRing::new(link, size, slots)?)
             }
             #[cfg(not(target_os = "linux"))]
             Route::External => return Err(Error::Route("pixcl has it on Linux only".into())),
             Route::GlSharing => match &self.unshared {
                 Some(reason) => return Err(Error::Route(reason.clone())),
-                None => Box::new(sharing::SharedSlot::new(&self.gl, &self.cl, size, handover)?),
+                None => Box::new(sharing::SharedRing::new(&self.gl, &self.cl, size, handover, slots)?),
             },
-            Route::Readback => Box::new(readback::ReadbackSlot::new(&self.gl, &self.cl, size)?),
+            Route::Readback => Box::new(readback::ReadbackRing::new(&self.gl, &self.cl, size, slots)?),
         })
     }
 }

@@ -37,22 +37,31 @@ impl fmt::Display for Route {
     }
 }
 
-/// Room for one frame. It goes round `acquire`, `release`, `receive` and `retire`, always in that order, and is
-/// acquired only when the GL commands that used it have finished.
-pub trait Slot {
-    /// Lets the commands queued from now on use the image.
-    fn acquire(&mut self, queue: &ocl::Queue) -> Result<()>;
+/// How a route likes its frames handed over.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Batching {
+    /// One at a time, so that copies in both directions overlap.
+    Single,
+    /// As many as may be in flight. A GPU takes 0.3 ms to go from GL to CL and back, whatever it does there.
+    Whole,
+    /// The same, but only once GL has drawn every frame so far, because acquiring doesn't wait for GL.
+    WholeWhenIdle,
+}
 
-    fn image(&self) -> &Image;
+/// A route's slots, each with room for one frame. Every slot goes round `acquire`, `release` and `receive`.
+pub trait Ring {
+    fn batching(&self) -> Batching;
 
-    /// Sends the image on its way to GL. The slot must outlive the event.
-    fn release(&mut self, queue: &ocl::Queue) -> Result<Event>;
+    fn image(&self, slot: usize) -> &Image;
 
-    /// Lets the GL commands from now on use the texture. `released` is what [`Self::release`] gave.
-    fn receive(&mut self, released: &Event) -> Result<()>;
+    fn texture(&self, slot: usize) -> &Texture;
 
-    fn texture(&self) -> &Texture;
+    /// Lets the commands queued from now on use the images.
+    fn acquire(&mut self, queue: &ocl::Queue, slots: &[usize]) -> Result<()>;
 
-    /// Says that no further GL command will use the texture.
-    fn retire(&mut self) {}
+    /// Sends the images on their way to GL. The ring must outlive the event.
+    fn release(&mut self, queue: &ocl::Queue, slots: &[usize]) -> Result<Event>;
+
+    /// Lets the GL commands from now on use the textures of one release, which gave `released`.
+    fn receive(&mut self, slots: &[usize], released: &Event) -> Result<()>;
 }

@@ -1,10 +1,8 @@
 //! The `gl-sharing` route: the texture is an OpenCL image between acquire and release.
 
-use std::slice;
-
 use ocl::core::{self, ContextProperties};
 
-use super::Slot;
+use super::{Batching, Ring};
 use crate::{
     Error, Result, Size,
     cl::{Context, Device, Event, Image, NO_EVENT, NO_WAIT, call},
@@ -78,53 +76,65 @@ pub fn context(gl: &Gl, device: &Device) -> Result<Context> {
     })
 }
 
-pub struct SharedSlot {
+pub struct SharedRing {
     /// First: deleting a texture that is still an image is undefined.
-    image: Image,
-    texture: Texture,
+    images: Vec<Image>,
+    textures: Vec<Texture>,
     handover: Handover,
     gl: Gl,
 }
 
-impl SharedSlot {
-    pub fn new(gl: &Gl, cl: &Context, size: Size, handover: Handover) -> Result<Self> {
-        let texture = Texture::new(gl, size)?;
+impl SharedRing {
+    pub fn new(gl: &Gl, cl: &Context, size: Size, handover: Handover, slots: usize) -> Result<Self> {
+        let textures: Vec<_> = (0..slots).map(|_| Texture::new(gl, size)).collect::<Result<_>>()?;
         gl.drain();
-        let name = texture.name().0.get();
-        // SAFETY: the texture is complete, RGBA8, of this size, and outlives the image.
-        let image = call("clCreateFromGLTexture", || unsafe {
-            let mem = core::create_from_gl_texture(cl.ocl(), glow::TEXTURE_2D, 0, name, core::MEM_WRITE_ONLY, None)?;
-            Ok(Image::shared(mem, size))
-        })?;
-        Ok(Self { image, texture, handover, gl: gl.clone() })
+        let share = |texture: &Texture| {
+            let name = texture.name().0.get();
+            // SAFETY: the texture is complete, RGBA8, of this size, and outlives the image.
+            call("clCreateFromGLTexture", || unsafe {
+                let mem =
+                    core::create_from_gl_texture(cl.ocl(), glow::TEXTURE_2D, 0, name, core::MEM_WRITE_ONLY, None)?;
+                Ok(Image::shared(mem, size))
+            })
+        };
+        Ok(Self { images: textures.iter().map(share).collect::<Result<_>>()?, textures, handover, gl: gl.clone() })
+    }
+
+    /// Cloning can panic as `ocl`'s calls can, so this belongs inside a `call`.
+    fn mems(&self, slots: &[usize]) -> Vec<core::Mem> {
+        slots.iter().map(|&slot| self.images[slot].mem().clone()).collect()
     }
 }
 
-impl Slot for SharedSlot {
-    fn acquire(&mut self, queue: &ocl::Queue) -> Result<()> {
+impl Ring for SharedRing {
+    fn batching(&self) -> Batching {
+        Batching::Whole
+    }
+
+    fn image(&self, slot: usize) -> &Image {
+        &self.images[slot]
+    }
+
+    fn texture(&self, slot: usize) -> &Texture {
+        &self.textures[slot]
+    }
+
+    fn acquire(&mut self, queue: &ocl::Queue, slots: &[usize]) -> Result<()> {
         if self.handover == Handover::Finish {
             self.gl.drain();
         }
         call("clEnqueueAcquireGLObjects", || {
-            core::enqueue_acquire_gl_objects(queue, slice::from_ref(self.image.mem()), NO_WAIT, NO_EVENT)
+            core::enqueue_acquire_gl_objects(queue, &self.mems(slots), NO_WAIT, NO_EVENT)
         })
     }
 
-    fn image(&self) -> &Image {
-        &self.image
-    }
-
-    fn release(&mut self, queue: &ocl::Queue) -> Result<Event> {
+    fn release(&mut self, queue: &ocl::Queue, slots: &[usize]) -> Result<Event> {
         Event::of("clEnqueueReleaseGLObjects", |event| {
-            core::enqueue_release_gl_objects(queue, slice::from_ref(self.image.mem()), NO_WAIT, Some(event))
+            core::enqueue_release_gl_objects(queue, &self.mems(slots), NO_WAIT, Some(event))
         })
     }
 
-    fn receive(&mut self, released: &Event) -> Result<()> {
+    fn receive(&mut self, _: &[usize], released: &Event) -> Result<()> {
         if self.handover == Handover::Finish { released.wait() } else { Ok(()) }
-    }
-
-    fn texture(&self) -> &Texture {
-        &self.texture
     }
 }

@@ -44,8 +44,10 @@ impl Stages {
 /// The marks of one frame.
 #[derive(Default)]
 pub struct Marks {
-    /// Before and after the acquire, after each pass, and before and after the release.
+    /// Before and after the acquire, after each pass, and before the release.
     pub cl: Vec<Event>,
+    /// The release, for the frame that ended its batch.
+    pub released: Option<Event>,
     /// Before and after the upload, and after the draw.
     pub gl: Vec<Timestamp>,
 }
@@ -55,7 +57,8 @@ impl Marks {
     pub fn stages(&self, copied: bool) -> Stages {
         let cl: Vec<_> = self.cl.iter().map(Event::time).collect();
         let gl: Vec<_> = self.gl.iter().map(|stamp| Some(stamp.read())).collect();
-        let [start, acquired, .., computed, released] = cl[..] else { return Stages::default() };
+        let [start, acquired, .., computed] = cl[..] else { return Stages::default() };
+        let released = self.released.as_ref().and_then(Event::time);
         let (handover, on_gl) =
             (Stages::between(computed, released), |at| Stages::between(*gl.get(at)?, *gl.get(at + 1)?));
         Stages {
@@ -65,7 +68,7 @@ impl Marks {
             read: handover.filter(|_| copied),
             upload: on_gl(0).filter(|_| copied),
             draw: on_gl(1),
-            passes: cl[1..cl.len() - 2].windows(2).map(|pair| Stages::between(pair[0], pair[1])).collect(),
+            passes: cl[1..cl.len() - 1].windows(2).map(|pair| Stages::between(pair[0], pair[1])).collect(),
         }
     }
 }

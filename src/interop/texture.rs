@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Route, Slot, Stages, stages::Marks};
+use super::{Batching, Ring, Route, Stages, stages::Marks};
 use crate::{
     Error, Pixels, Result, Size,
     cl::{self, Event},
@@ -28,13 +28,16 @@ use crate::{
 ///
 /// Its calls may unbind `TEXTURE_2D` and the pixel buffers, and reset the pixel-store settings.
 pub struct SharedTexture {
-    slots: Vec<Box<dyn Slot>>,
+    ring: Option<Box<dyn Ring>>,
     route: Route,
-    size: Size,
-    /// The slot to acquire next.
+    /// The most frames in flight. The ring has one slot more.
+    depth: usize,
+    /// The slot of the next frame.
     next: usize,
+    /// The slots that OpenCL holds.
+    batch: Option<Batch>,
     /// Frames released and not yet presented, oldest first.
-    computing: VecDeque<(Flight, Event)>,
+    computing: VecDeque<Released>,
     /// Frames presented and not yet seen to be drawn, oldest first.
     drawing: VecDeque<(Flight, Fence)>,
     /// The slot that GL holds.
@@ -44,6 +47,21 @@ pub struct SharedTexture {
     landed: VecDeque<Landed>,
     cl: cl::Context,
     gl: Gl,
+}
+
+/// Slots that were acquired together.
+struct Batch {
+    queue: cl::Queue,
+    /// The frames enqueued so far, and the slots that have none yet.
+    frames: Vec<Flight>,
+    unused: VecDeque<usize>,
+}
+
+struct Released {
+    flight: Flight,
+    event: Event,
+    /// The slots of its batch, if it is the first frame of that.
+    batch: Vec<usize>,
 }
 
 struct Flight {
@@ -61,10 +79,18 @@ pub struct Landed {
 impl SharedTexture {
     pub(crate) const MAX_IN_FLIGHT: usize = 3;
 
-    pub(super) fn new(gl: &Gl, cl: &cl::Context, route: Route, size: Size, slots: Vec<Box<dyn Slot>>) -> Self {
-        let (computing, drawing, landed) = <_>::default();
-        let (cl, gl) = (cl.clone(), gl.clone());
-        Self { slots, route, size, next: 0, computing, drawing, shown: None, timing: None, landed, cl, gl }
+    pub(super) fn new(gl: &Gl, cl: &cl::Context, route: Route, ring: Box<dyn Ring>, depth: usize) -> Self {
+        let (batch, computing, drawing, shown, timing, landed) = <_>::default();
+        let (ring, cl, gl) = (Some(ring), cl.clone(), gl.clone());
+        Self { ring, route, depth, next: 0, batch, computing, drawing, shown, timing, landed, cl, gl }
+    }
+
+    fn ring(&self) -> &dyn Ring {
+        self.ring.as_deref().expect("only drop takes the ring")
+    }
+
+    fn ring_mut(&mut self) -> &mut dyn Ring {
+        self.ring.as_deref_mut().expect("only drop takes the ring")
     }
 
     /// The route that its frames take.
@@ -74,13 +100,15 @@ impl SharedTexture {
 
     /// Its size. For another size, make another texture.
     pub fn size(&self) -> Size {
-        self.size
+        self.ring().image(0).size
     }
 
     /// Whether to compute another frame before presenting one. For the highest frame rate, acquire while this holds
     /// and then present once: the GPU then does several frames for each switch between OpenCL and OpenGL.
     pub fn wants_frame(&mut self) -> bool {
-        self.computing.is_empty() || self.has_room()
+        self.batch.is_some()
+            || self.computing.is_empty()
+            || (self.ring().batching() == Batching::Single && self.has_room())
     }
 
     /// Lends the next image to the in-order `queue`, which must be in the [`Interop`](super::Interop)'s context.
@@ -88,17 +116,40 @@ impl SharedTexture {
     /// Waits if as many frames are in flight as were asked for. The image holds some earlier frame or noise.
     pub fn acquire<'a>(&'a mut self, queue: &'a ocl::Queue) -> Result<Acquired<'a>> {
         self.gl.ensure_current()?;
-        if self.in_flight() == self.slots.len() - 1 && !self.land(true) {
+        if self.batch.as_ref().is_some_and(|batch| batch.queue.as_ptr() != queue.as_ptr()) {
+            self.release_batch()?;
+        }
+        if !self.make_room(true) {
             return Err(Error::Usage("every frame in flight has been computed: present one first".into()));
         }
         let mut flight =
             Flight { slot: self.next, submitted: Instant::now(), marks: self.timing.map(|_| <_>::default()) };
         flight.mark(queue)?;
-        self.slots[self.next].acquire(queue)?;
-        self.next = (self.next + 1) % self.slots.len();
-        let mut acquired = Acquired { texture: self, queue, flight: Some(flight) };
+        if self.batch.is_none() {
+            let count = if self.ring().batching() == Batching::Single { 1 } else { self.depth - self.computing.len() };
+            let slots: Vec<_> = (self.next..).take(count).map(|slot| slot % (self.depth + 1)).collect();
+            let own = cl::call("clRetainCommandQueue", || Ok(queue.clone().into()))?;
+            self.ring_mut().acquire(queue, &slots)?;
+            self.batch = Some(Batch { queue: own, frames: Vec::new(), unused: slots.into() });
+        }
+        self.next = (self.next + 1) % (self.depth + 1);
+        let mut acquired = Acquired { slot: flight.slot, texture: self, queue, flight: Some(flight) };
         acquired.mark()?;
         Ok(acquired)
+    }
+
+    /// Hands the slots that OpenCL holds back to GL.
+    fn release_batch(&mut self) -> Result<()> {
+        let Some(Batch { queue, frames, unused }) = self.batch.take() else { return Ok(()) };
+        let mut batch: Vec<_> = frames.iter().map(|flight| flight.slot).chain(unused).collect();
+        let event = self.ring_mut().release(&queue, &batch)?;
+        let count = frames.len();
+        for (index, mut flight) in frames.into_iter().enumerate() {
+            // A marker after the release would cost NVIDIA's GPU another switch.
+            flight.marks.iter_mut().for_each(|marks| marks.released = (index + 1 == count).then(|| event.clone()));
+            self.computing.push_back(Released { flight, event: event.clone(), batch: mem::take(&mut batch) });
+        }
+        cl::flush(&queue)
     }
 
     /// Acquires the next image, enqueues a frame of `runner` into it, and releases it.
@@ -107,7 +158,7 @@ impl SharedTexture {
         let queue = runner.queue();
         let mut acquired = self.acquire(&queue)?;
         if let Some(Flight { slot, marks, .. }) = &mut acquired.flight {
-            runner.frame(inputs, acquired.texture.slots[*slot].image(), marks.as_mut().map(|marks| &mut marks.cl))?;
+            runner.frame(inputs, acquired.texture.ring().image(*slot), marks.as_mut().map(|marks| &mut marks.cl))?;
         }
         acquired.release()
     }
@@ -115,21 +166,28 @@ impl SharedTexture {
     /// The oldest frame that was released and not yet presented or, if there is none, the last one again.
     pub fn present(&mut self) -> Result<Frame<'_>> {
         self.gl.ensure_current()?;
-        let Some((flight, released)) = self.computing.front_mut() else { return self.present_again() };
+        self.release_batch()?;
+        let Some(Released { mut flight, event, batch }) = self.computing.pop_front() else {
+            return self.present_again();
+        };
         let stamped = self.timing == Some(true);
-        if stamped && self.route == Route::Readback {
-            // The wait for OpenCL is no part of the upload.
-            released.wait()?;
+        let mut receive = || {
+            if stamped && self.route == Route::Readback {
+                // The wait for OpenCL is no part of the upload.
+                event.wait()?;
+            }
+            flight.stamp(&self.gl, stamped)?;
+            if !batch.is_empty() {
+                self.ring_mut().receive(&batch, &event)?;
+            }
+            flight.stamp(&self.gl, stamped)
+        };
+        if let Err(error) = receive() {
+            self.computing.push_front(Released { flight, event, batch });
+            return Err(error);
         }
-        flight.stamp(&self.gl, stamped)?;
-        self.slots[flight.slot].receive(released)?;
-        flight.stamp(&self.gl, stamped)?;
-        let slot = flight.slot;
-        if let Some(before) = self.shown.replace(slot) {
-            self.slots[before].retire();
-        }
-        let flight = self.computing.pop_front().map(|(flight, _)| flight);
-        Ok(Frame { texture: self, slot, flight })
+        self.shown = Some(flight.slot);
+        Ok(Frame { slot: flight.slot, texture: self, flight: Some(flight) })
     }
 
     /// The frame last presented.
@@ -138,23 +196,27 @@ impl SharedTexture {
         Ok(Frame { texture: self, slot, flight: None })
     }
 
-    fn in_flight(&self) -> usize {
-        self.computing.len() + self.drawing.len()
-    }
-
-    /// Whether [`Self::acquire`] would go ahead without waiting.
-    pub(crate) fn has_room(&mut self) -> bool {
-        while self.in_flight() == self.slots.len() - 1 {
-            if !self.land(false) {
+    /// Whether another frame may begin, after waiting for GL if `wait` says to.
+    fn make_room(&mut self, wait: bool) -> bool {
+        let computed = self.computing.len() + self.batch.as_ref().map_or(0, |batch| batch.frames.len());
+        let needs_idle = self.batch.is_none() && self.ring().batching() == Batching::WholeWhenIdle;
+        while computed + self.drawing.len() == self.depth || (needs_idle && !self.drawing.is_empty()) {
+            if !self.land(wait) {
                 return false;
             }
         }
         true
     }
 
+    /// Whether [`Self::acquire`] would go ahead without waiting.
+    pub(crate) fn has_room(&mut self) -> bool {
+        self.make_room(false)
+    }
+
     /// Whether OpenCL has finished the frame that [`Self::present`] would give.
-    pub(crate) fn is_ready(&self) -> Result<bool> {
-        self.computing.front().map_or(Ok(true), |(_, released)| released.is_done())
+    pub(crate) fn is_ready(&mut self) -> Result<bool> {
+        self.release_batch()?;
+        self.computing.front().map_or(Ok(true), |released| released.event.is_done())
     }
 
     /// Takes the oldest presented frame out of flight, if it has been drawn or `wait` says to wait for that.
@@ -170,7 +232,7 @@ impl SharedTexture {
         let Some((flight, _)) = self.drawing.pop_front_if(drawn) else { return false };
         let latency = flight.submitted.elapsed();
         let stages = flight.marks.map(|marks| marks.stages(self.route == Route::Readback));
-        if self.landed.len() > self.slots.len() {
+        if self.landed.len() > self.depth {
             self.landed.pop_front();
         }
         self.landed.push_back(Landed { latency, stages });
@@ -198,10 +260,11 @@ impl SharedTexture {
 
 impl Drop for SharedTexture {
     fn drop(&mut self) {
-        let pending = self.computing.back().map(|(_, released)| released.wait_within(Duration::from_secs(60)));
-        if matches!(pending, Some(Err(_))) || self.gl.ensure_current().is_err() {
-            // The device may still write to them.
-            mem::forget((mem::take(&mut self.slots), self.cl.clone()));
+        let is_done = self.gl.ensure_current().and_then(|()| self.release_batch()).is_ok()
+            && self.computing.back().is_none_or(|last| last.event.wait_within(Duration::from_secs(60)).is_ok());
+        if !is_done {
+            // The device may still write to it.
+            mem::forget((self.ring.take(), self.cl.clone()));
         } else {
             self.gl.drain();
         }
@@ -228,6 +291,7 @@ impl Flight {
 pub struct Acquired<'a> {
     texture: &'a mut SharedTexture,
     queue: &'a ocl::Queue,
+    slot: usize,
     /// `None` once released.
     flight: Option<Flight>,
 }
@@ -235,8 +299,7 @@ pub struct Acquired<'a> {
 impl Acquired<'_> {
     /// The RGBA8 image, for a `write_only image2d_t` argument. Pixel (0, 0) is the texture's first texel.
     pub fn image(&self) -> &ocl::core::Mem {
-        let slots = &self.texture.slots;
-        slots[(self.texture.next + slots.len() - 1) % slots.len()].image().mem()
+        self.texture.ring().image(self.slot).mem()
     }
 
     /// Makes the image argument number `index` of `kernel`. Each frame may have another image, so bind every time.
@@ -255,12 +318,11 @@ impl Acquired<'_> {
     }
 
     fn hand_back(&mut self) -> Result<()> {
-        let Some(mut flight) = self.flight.take() else { return Ok(()) };
-        let before = flight.mark(self.queue);
-        let released = self.texture.slots[flight.slot].release(self.queue)?;
-        let after = flight.mark(self.queue);
-        self.texture.computing.push_back((flight, released));
-        cl::flush(self.queue).and(before).and(after)
+        let marked = self.mark();
+        let (Some(flight), Some(batch)) = (self.flight.take(), &mut self.texture.batch) else { return Ok(()) };
+        batch.frames.push(flight);
+        batch.unused.pop_front();
+        if batch.unused.is_empty() { self.texture.release_batch() } else { cl::flush(self.queue) }.and(marked)
     }
 }
 
@@ -291,7 +353,7 @@ impl Frame<'_> {
     }
 
     pub(crate) fn gl_texture(&self) -> &Texture {
-        self.texture.slots[self.slot].texture()
+        self.texture.ring().texture(self.slot)
     }
 
     /// Ends the draw stage, if stages are being timed.

@@ -36,8 +36,11 @@ pub enum Request {
 pub enum Update {
     /// A build has begun.
     Building,
-    /// It builds and binds. Its trial is still to come.
-    Planned(Arc<Plan>),
+    /// It builds and binds. Unless it is stopped, its trial is still to come.
+    Planned {
+        plan: Arc<Plan>,
+        is_stopped: bool,
+    },
     Ready(Built),
     Failed(Error),
 }
@@ -228,7 +231,7 @@ impl Work {
     fn plan(&self, reflection: Reflection) -> Result<(Arc<Plan>, Vec<Diagnostic>)> {
         let revision = self.last.as_ref().expect("a job has a revision");
         let plan = Arc::new(revision.plan(&reflection.signatures)?);
-        (self.publish)(Update::Planned(plan.clone()));
+        (self.publish)(Update::Planned { plan: plan.clone(), is_stopped: self.stopped.is_some() });
         let warnings = [reflection.warnings, plan.warnings.clone()].concat();
         Ok((plan, warnings))
     }

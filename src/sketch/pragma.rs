@@ -31,6 +31,9 @@ impl Word {
         self.with(|text| match text.parse::<u128>() {
             Ok(count) if count > limit.into() => Err(format!("{text} is past the limit of {limit}")),
             Ok(count @ 1..) => Ok(count as u64),
+            Err(_) if text.starts_with(char::is_alphabetic) => {
+                Err(format!("`{text}` is not a number: pragmas don't expand macros"))
+            }
             _ => Err(format!("`{text}` is not a whole number from 1 to {limit}")),
         })
     }

@@ -175,7 +175,8 @@ impl App {
     }
 
     /// Gives a sketch that faulted another trial, now that something has changed.
-    fn retry(&mut self) {
+    pub fn retry(&mut self) {
+        self.is_trial_outdated = self.status.building.is_some();
         if self.is_faulted && self.status.building.is_none() {
             self.status.building = Some(Instant::now());
             self.reopen();

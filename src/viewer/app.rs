@@ -1,4 +1,4 @@
-//! The open window: its start, its frames and its end.
+//! The open window: its start, its schedule and its end.
 
 use std::{
     sync::{Arc, Mutex, PoisonError},
@@ -30,10 +30,8 @@ use crate::{
     terminal, watchdog,
 };
 
-/// The longest that the event loop is kept waiting for a frame.
-const PATIENCE: Duration = Duration::from_millis(10);
 /// How often the title, the status and the supervisor's copy of the session are brought up to date.
-const TICK: Duration = Duration::from_millis(250);
+pub const TICK: Duration = Duration::from_millis(250);
 
 /// What there is before the window.
 pub struct Start {
@@ -65,6 +63,8 @@ pub struct App {
     pub plan: Option<Arc<Plan>>,
     /// Whether the saved sketch built but faulted, so that another value or a restart may be all that it needs.
     pub is_faulted: bool,
+    /// Whether the user has changed something since the trial that is under way began.
+    pub is_trial_outdated: bool,
     /// Whether the next program is another sketch, which inherits no state.
     pub is_another: bool,
     pub wanted: Option<Wanted>,
@@ -73,17 +73,17 @@ pub struct App {
     pub is_occluded: bool,
     pub is_closing: bool,
     /// A program that waits for the frames in flight.
-    next: Option<Built>,
+    pub next: Option<Built>,
     trial: Arc<Mutex<Trial>>,
-    pacer: Pacer,
+    pub pacer: Pacer,
     /// When the last frame was submitted, unless the clock has stood still since.
-    submitted: Option<Instant>,
-    refresh: Duration,
+    pub submitted: Option<Instant>,
+    pub refresh: Duration,
     tick: Instant,
-    is_minimised: bool,
+    pub is_minimised: bool,
     title: String,
-    started: Instant,
-    first_frame: Option<Duration>,
+    pub started: Instant,
+    pub first_frame: Option<Duration>,
     /// The pixel under the pointer, and its value.
     pub hovered: Option<([u32; 2], [u8; 4])>,
     /// The window's size.
@@ -92,7 +92,7 @@ pub struct App {
     pub loader: Loader,
     pub player: Player,
     pub overlay: Overlay,
-    quad: Quad,
+    pub quad: Quad,
     pub window: GlWindow,
 }
 
@@ -186,6 +186,7 @@ impl App {
             hovered: None,
             is_stale: true,
             is_another: false,
+            is_trial_outdated: false,
             is_occluded: false,
             is_closing: false,
             is_minimised: false,
@@ -248,25 +249,30 @@ impl App {
 
     pub fn update(&mut self, update: Update) -> Result<()> {
         match update {
-            Update::Building => self.status.building = Some(Instant::now()),
-            Update::Planned(plan) => {
+            Update::Building => (self.status.building, self.is_faulted) = (Some(Instant::now()), false),
+            Update::Planned { plan, is_stopped } => {
                 // The first plan is the one that `--set` was meant for.
                 if self.session.tuning.is_new() && self.session.opened.is_none() {
                     plan.values(&self.options.sketch.values)?;
                 }
                 self.session.tuning.follow(&plan);
-                self.status.building.take_if(|_| self.is_faulted && self.player.runner.is_none());
+                self.status.building.take_if(|_| is_stopped);
                 (self.plan, self.is_faulted) = (Some(plan), true);
             }
             Update::Ready(built) => (self.next, self.status.building, self.is_faulted) = (Some(built), None, false),
-            Update::Failed(error) => self.fail(error)?,
+            Update::Failed(error) => {
+                self.fail(error)?;
+                if std::mem::take(&mut self.is_trial_outdated) {
+                    self.retry();
+                }
+            }
         }
         self.refresh_overlay();
         Ok(())
     }
 
     /// Shows `error` and carries on, unless nobody is there to fix it.
-    fn fail(&mut self, error: Error) -> Result<()> {
+    pub fn fail(&mut self, error: Error) -> Result<()> {
         if self.history.shown == 0
             && (self.options.frames.is_some() || (error.is_usage() && self.session.tuning.is_new()))
         {
@@ -281,11 +287,11 @@ impl App {
         self.is_stale = true;
     }
 
-    fn is_hidden(&self) -> bool {
+    pub fn is_hidden(&self) -> bool {
         self.size.area() == 0 || ((self.is_occluded || self.is_minimised) && self.options.frames.is_none())
     }
 
-    fn is_running(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         self.player.runner.is_some() && !self.session.clock.is_paused
     }
 
@@ -356,174 +362,6 @@ impl App {
             .chain(["pixcl"])
             .collect();
         format!("{} - {}", self.name(), parts.join(" - "))
-    }
-
-    pub fn redraw(&mut self) -> Result<()> {
-        // Being asked to draw is all the notice that X11 gives of a window's return.
-        self.is_minimised = self.is_minimised && self.window.window.is_minimized() == Some(true);
-        if self.is_hidden() {
-            return Ok(());
-        }
-        let now = Instant::now();
-        // The system asks too, when the window has been uncovered.
-        let is_due = now >= self.pacer.due;
-        self.is_stale |= !is_due && self.player.busy_since().is_none();
-        self.run_overlay(now)?;
-        let watch = watchdog::frame(self.options.sketch.timeout);
-        let is_settled = self.change_program(now)?;
-        if is_due && is_settled {
-            self.submit_frames()?;
-        }
-        let is_new = self.player.is_ready(PATIENCE)?;
-        drop(watch);
-        let waited = self.player.busy_since().filter(|_| !is_new).map(|since| since.elapsed());
-        waited.map_or(Ok(()), |waited| self.give_up_after(waited))?;
-        // A new texture has no picture yet, and a short wait for it is better than a black flash.
-        let would_flash = waited.is_some_and(|waited| waited < TICK) && self.player.shown().is_none();
-        if is_new || (self.is_stale && !would_flash) {
-            self.draw(is_new)?;
-        }
-        if is_due && !self.is_running() {
-            self.pacer.began(now, self.refresh);
-        }
-        Ok(())
-    }
-
-    /// A kernel can't be stopped, so the only way past one that hangs is a new process.
-    fn give_up_after(&self, waited: Duration) -> Result<()> {
-        let limit = self.options.sketch.timeout;
-        let grace = if self.first_frame.is_none() { watchdog::FIRST_FRAME } else { Duration::ZERO };
-        if waited > limit.saturating_add(grace) {
-            return Err(Error::Timeout(limit));
-        }
-        let is_overtaken = self.next.is_some()
-            && child::is_supervised()
-            && waited > (4 * self.player.last_took).max(Duration::from_secs(2));
-        if is_overtaken { Err(Error::Timeout(Duration::from_secs(waited.as_secs()))) } else { Ok(()) }
-    }
-
-    /// Puts in a new program, size or route once no frame is in flight, and says whether none is waiting.
-    fn change_program(&mut self, now: Instant) -> Result<bool> {
-        let area = self.area();
-        let outgrown = self.player.outgrown(area);
-        if self.player.busy_since().is_some() {
-            return Ok(self.next.is_none() && outgrown.is_none());
-        }
-        let (built, was_running) = (self.next.take(), self.player.runner.is_some());
-        let Some((program, plan)) = built.as_ref().map(|it| (it.program.clone(), it.plan.clone())).or(outgrown) else {
-            return Ok(true);
-        };
-        match (self.player.start(program, plan, area), built) {
-            (Ok(()), Some(built)) => {
-                if was_running || self.status.error.is_some() {
-                    terminal::say(Severity::Note, format!("reloaded {}", self.name()));
-                }
-                if std::mem::take(&mut self.is_another) {
-                    self.session.clock.restart();
-                    self.player.runner.iter_mut().try_for_each(|runner| runner.restart())?;
-                }
-                self.status.succeed(built.warnings, now);
-                self.session.running = Some(built.fingerprint);
-                self.share();
-            }
-            (Ok(()), None) => {}
-            (Err(error @ (Error::Sketch(_) | Error::Limit(_))), built) => {
-                // The old program goes on. At a size that can't be had it does so at the old one.
-                if built.is_some() || self.status.error.is_none() {
-                    self.fail(error)?;
-                }
-                self.overlay.set_strip(self.status.strip(now));
-                return Ok(true);
-            }
-            (Err(error), _) => return Err(error),
-        }
-        self.overlay.set_strip(self.status.strip(now));
-        self.apply_values();
-        self.refresh_overlay();
-        Ok(true)
-    }
-
-    /// Gives the kernel the user's values, and shows the effect even when paused.
-    pub fn apply_values(&mut self) {
-        self.player.runner.iter_mut().for_each(|runner| runner.set_values(&self.session.tuning.values));
-        self.wanted.get_or_insert(Wanted::Again);
-    }
-
-    fn submit_frames(&mut self) -> Result<()> {
-        while (self.is_running() || self.wanted.is_some()) && self.player.wants_frame(PATIENCE)? {
-            let (now, Session { clock, inputs, has_panel, .. }) = (Instant::now(), &mut self.session);
-            let Some(runner) = &mut self.player.runner else { break };
-            let is_again = self.wanted.take() == Some(Wanted::Again) && clock.is_paused && clock.frame.is_some();
-            let recording = self.captures.period().filter(|_| !is_again);
-            if is_again {
-                runner.rewind()?;
-            } else {
-                // A recording's frames are evenly spaced, however long they take.
-                clock.advance(recording.or(self.submitted.map(|last| now - last)).unwrap_or(Clock::STEP));
-                self.input.give(inputs);
-            }
-            if clock.is_paused {
-                runner.checkpoint()?
-            } else {
-                runner.drop_checkpoint()
-            }
-            (inputs.time, inputs.dt) = (clock.time.as_secs_f64(), clock.dt.as_secs_f64());
-            (inputs.frame, inputs.phase) = (clock.frame.unwrap_or(0), clock.phase(runner.plan.loop_seconds));
-            // The pointer may have been placed on a larger canvas.
-            (inputs.mouse[0], inputs.mouse[1]) =
-                (inputs.mouse[0].min(runner.canvas.width - 1), inputs.mouse[1].min(runner.canvas.height - 1));
-            self.player.submit(inputs, *has_panel, recording.is_some())?;
-            self.submitted = Some(now);
-            if let Some(period) = recording.or(self.options.vsync.then_some(self.refresh)) {
-                self.pacer.began(now, period);
-                break;
-            }
-        }
-        self.player.take_stages().for_each(|stages| self.history.add_stages(stages));
-        Ok(())
-    }
-
-    fn draw(&mut self, is_new: bool) -> Result<()> {
-        let placement = self.placement();
-        let probe = self.input.pointer.zip(placement).map(|(pointer, placement)| placement.pixel_at(pointer));
-        let probe = probe.filter(|&(_, is_inside)| is_inside && self.session.has_panel).map(|(pixel, _)| pixel);
-        let frame = if is_new { self.player.present()? } else { self.player.shown().map(|frame| (frame, false)) };
-        // The frame is held until after the swap, so that its fence keeps the next from running ahead of the display.
-        let _frame = match frame.zip(placement) {
-            Some(((mut frame, is_recorded), placement)) => {
-                self.quad.draw(frame.gl_texture(), &placement, self.size);
-                frame.drawn()?;
-                if is_recorded {
-                    self.captures.add(frame.pixels()?);
-                }
-                if self.overlay.is_fresh() {
-                    let read = |[x, y]: [u32; 2]| {
-                        frame.gl_texture().read(x, y, Size::new(1, 1)).map(|pixels| ([x, y], pixels.rgba()[0]))
-                    };
-                    let hovered = probe.map(read).transpose()?;
-                    if std::mem::replace(&mut self.hovered, hovered) != hovered && !is_new {
-                        self.overlay.wake();
-                    }
-                }
-                Some(frame)
-            }
-            None => {
-                self.quad.clear();
-                None
-            }
-        };
-        self.overlay.paint(self.size);
-        if self.options.vsync {
-            self.window.window.pre_present_notify();
-        }
-        self.window.swap()?;
-        self.is_stale = false;
-        if is_new {
-            self.history.show(Instant::now());
-            self.first_frame.get_or_insert_with(|| self.started.elapsed());
-            self.is_closing |= Some(self.history.shown) == self.options.frames;
-        }
-        Ok(())
     }
 
     /// Finishes the captures, and deals with the `outcome` of the run before anything is torn down.

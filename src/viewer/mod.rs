@@ -4,6 +4,7 @@ mod actions;
 mod app;
 mod capture;
 mod clock;
+mod frame;
 mod input;
 mod pacing;
 mod panel;

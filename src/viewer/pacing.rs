@@ -64,9 +64,10 @@ impl History {
         totals.zip(1u32..).last().map(|(total, count)| 1000.0 * f64::from(count) / total)
     }
 
-    /// The mean of one stage or pass over the recent frames that have it.
+    /// The mean of one stage or pass over the recent frames, if any has it. The frames of a batch share some stages.
     pub fn mean(&self, time: impl Fn(&Stages) -> Option<f64>) -> Option<f64> {
-        stats::mean(&self.stages.iter().rev().take(30).filter_map(time).collect::<Vec<_>>())
+        let recent = self.stages.iter().rev().take(30);
+        recent.clone().filter_map(time).reduce(|a, b| a + b).map(|total| total / recent.len() as f64)
     }
 
     pub fn summary(&self) -> String {

@@ -81,9 +81,9 @@ impl Player {
     }
 
     /// Sleeps up to `patience` for the oldest frame, and says whether there is one to present.
-    pub fn is_ready(&self, patience: Duration) -> Result<bool> {
+    pub fn is_ready(&mut self, patience: Duration) -> Result<bool> {
         self.texture
-            .as_ref()
+            .as_mut()
             .filter(|_| !self.flights.is_empty())
             .map_or(Ok(false), |texture| wait::until(patience, || texture.is_ready()))
     }

@@ -54,7 +54,6 @@ pub struct Api {
     release: Transfer,
     create_semaphore: unsafe extern "system" fn(cl_context, *const u64, *mut i32) -> RawSemaphore,
     release_semaphore: unsafe extern "system" fn(RawSemaphore) -> i32,
-    wait: Order,
     signal: Order,
 }
 
@@ -96,23 +95,18 @@ impl Api {
                 release: function(device, c"clEnqueueReleaseExternalMemObjectsKHR")?,
                 create_semaphore: function(device, c"clCreateSemaphoreWithPropertiesKHR")?,
                 release_semaphore: function(device, c"clReleaseSemaphoreKHR")?,
-                wait: function(device, c"clEnqueueWaitSemaphoresKHR")?,
                 signal: function(device, c"clEnqueueSignalSemaphoresKHR")?,
             })
         }
-    }
-
-    /// The properties that import `fd` as `kind`, for the context's device. OpenCL takes the descriptor over.
-    fn import(&self, kind: u64, fd: OwnedFd) -> [u64; 6] {
-        [kind, fd.into_raw_fd() as u64, DEVICE_HANDLE_LIST, self.context.device.id.as_raw() as u64, 0, 0]
     }
 
     /// The RGBA8 image of `size` that the memory behind `fd` holds.
     pub fn image(&self, fd: OwnedFd, size: Size) -> Result<Image> {
         let (format, descriptor) = Image::describe(size, Format::Rgba8);
         let (format, descriptor) = (format.to_raw(), descriptor.to_raw());
-        let (context, properties, mut status) =
-            (self.context.ocl().as_ptr(), self.import(MEMORY_HANDLE_OPAQUE_FD, fd), 0);
+        let (context, device, mut status) = (self.context.ocl().as_ptr(), self.context.device.id.as_raw(), 0);
+        // OpenCL takes the descriptor over.
+        let properties = [MEMORY_HANDLE_OPAQUE_FD, fd.into_raw_fd() as u64, DEVICE_HANDLE_LIST, device as u64, 0, 0];
         // SAFETY: the properties end with a zero, and the image is wrapped only if made, as what it was asked to be.
         unsafe {
             let (properties, flags) = (properties.as_ptr(), ffi::CL_MEM_READ_WRITE);
@@ -124,8 +118,9 @@ impl Api {
     }
 
     pub fn semaphore(&self, fd: OwnedFd) -> Result<Semaphore> {
+        // No device list: the context has one device, and the list's name changed when the extension was finalised.
         let properties =
-            [&[SEMAPHORE_TYPE, SEMAPHORE_TYPE_BINARY][..], &self.import(SEMAPHORE_HANDLE_OPAQUE_FD, fd)].concat();
+            [SEMAPHORE_TYPE, SEMAPHORE_TYPE_BINARY, SEMAPHORE_HANDLE_OPAQUE_FD, fd.into_raw_fd() as u64, 0];
         let mut status = 0;
         // SAFETY: the properties end with a zero.
         let raw = unsafe { (self.create_semaphore)(self.context.ocl().as_ptr(), properties.as_ptr(), &mut status) };
@@ -133,18 +128,19 @@ impl Api {
         Ok(Semaphore { api: self.clone(), raw })
     }
 
-    pub fn acquire(&self, queue: &ocl::Queue, image: &Image) -> Result<()> {
-        check("clEnqueueAcquireExternalMemObjectsKHR", transfer(self.acquire, queue, image))
+    pub fn acquire(&self, queue: &ocl::Queue, images: &[&Image]) -> Result<()> {
+        check("clEnqueueAcquireExternalMemObjectsKHR", transfer(self.acquire, queue, images))
     }
 
-    pub fn release(&self, queue: &ocl::Queue, image: &Image) -> Result<()> {
-        check("clEnqueueReleaseExternalMemObjectsKHR", transfer(self.release, queue, image))
+    pub fn release(&self, queue: &ocl::Queue, images: &[&Image]) -> Result<()> {
+        check("clEnqueueReleaseExternalMemObjectsKHR", transfer(self.release, queue, images))
     }
 }
 
-fn transfer(function: Transfer, queue: &ocl::Queue, image: &Image) -> i32 {
-    // SAFETY: one image and no events are passed.
-    unsafe { function(queue.as_ptr(), 1, &image.mem().as_ptr(), 0, ptr::null(), ptr::null_mut()) }
+fn transfer(function: Transfer, queue: &ocl::Queue, images: &[&Image]) -> i32 {
+    let mems: Vec<_> = images.iter().map(|image| image.mem().as_ptr()).collect();
+    // SAFETY: the count is the list's, and no events are passed.
+    unsafe { function(queue.as_ptr(), mems.len() as u32, mems.as_ptr(), 0, ptr::null(), ptr::null_mut()) }
 }
 
 pub struct Semaphore {
@@ -153,22 +149,16 @@ pub struct Semaphore {
 }
 
 impl Semaphore {
-    pub fn wait(&self, queue: &ocl::Queue) -> Result<()> {
-        check("clEnqueueWaitSemaphoresKHR", self.order(self.api.wait, queue, ptr::null_mut()))
-    }
-
     pub fn signal(&self, queue: &ocl::Queue) -> Result<Event> {
         let (name, mut status) = ("clEnqueueSignalSemaphoresKHR", 0);
         let event = Event::of(name, |mut event| {
-            status = self.order(self.api.signal, queue, event.alloc_new());
+            // SAFETY: one binary semaphore needs no payload, and the event's place is valid.
+            status = unsafe {
+                (self.api.signal)(queue.as_ptr(), 1, &self.raw, ptr::null(), 0, ptr::null(), event.alloc_new())
+            };
             Ok(())
         });
         check(name, status).and(event)
-    }
-
-    fn order(&self, function: Order, queue: &ocl::Queue, event: *mut cl_event) -> i32 {
-        // SAFETY: one binary semaphore needs no payload, and the event's place is null or valid.
-        unsafe { function(queue.as_ptr(), 1, &self.raw, ptr::null(), 0, ptr::null(), event) }
     }
 }
 

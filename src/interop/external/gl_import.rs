@@ -35,7 +35,6 @@ pub struct Api {
     delete_semaphores: Delete,
     import_semaphore: unsafe extern "system" fn(u32, u32, i32),
     wait: Order,
-    signal: Order,
 }
 
 /// # Safety
@@ -67,13 +66,8 @@ impl Api {
                 delete_semaphores: function(gl, c"glDeleteSemaphoresEXT")?,
                 import_semaphore: function(gl, c"glImportSemaphoreFdEXT")?,
                 wait: function(gl, c"glWaitSemaphoreEXT")?,
-                signal: function(gl, c"glSignalSemaphoreEXT")?,
             })
         }
-    }
-
-    pub fn context(&self) -> &Gl {
-        &self.gl
     }
 
     pub fn device_uuid(&self) -> [u8; 16] {
@@ -133,17 +127,12 @@ pub struct Semaphore {
 }
 
 impl Semaphore {
-    pub fn wait(&self, texture: &Texture) {
-        self.order(self.api.wait, texture);
-    }
-
-    pub fn signal(&self, texture: &Texture) {
-        self.order(self.api.signal, texture);
-    }
-
-    fn order(&self, function: Order, texture: &Texture) {
-        // SAFETY: no buffers, one texture and one layout are passed.
-        unsafe { function(self.name, 0, ptr::null(), 1, &texture.name().0.get(), &LAYOUT_GENERAL) }
+    /// Holds back the commands that follow until the semaphore is signalled, and shows them the new `textures`.
+    pub fn wait<'a>(&self, textures: impl Iterator<Item = &'a Texture>) {
+        let (names, layouts): (Vec<_>, Vec<_>) =
+            textures.map(|texture| (texture.name().0.get(), LAYOUT_GENERAL)).unzip();
+        // SAFETY: no buffers are passed, and as many layouts as textures.
+        unsafe { (self.api.wait)(self.name, 0, ptr::null(), names.len() as u32, names.as_ptr(), layouts.as_ptr()) }
     }
 }
 

@@ -8,7 +8,7 @@ mod vulkan;
 
 use std::rc::Rc;
 
-use super::Slot;
+use super::{Batching, Ring};
 use crate::{
     Error, Result, Size,
     cl::{Context, Device, Event, Image},
@@ -45,76 +45,69 @@ impl Link {
     }
 }
 
-/// One semaphore, in all three APIs.
-struct Semaphore {
-    cl: cl_import::Semaphore,
-    gl: gl_import::Semaphore,
-    _vulkan: vulkan::Semaphore,
-}
-
-impl Semaphore {
-    fn new(link: &Link) -> Result<Self> {
-        let vulkan = link.vulkan.semaphore()?;
-        Ok(Self { cl: link.cl.semaphore(vulkan.export()?)?, gl: link.gl.semaphore(vulkan.export()?)?, _vulkan: vulkan })
-    }
-}
-
 /// The importers come first, so that they are dropped before what they import.
-pub struct ExternalSlot {
+struct Slot {
     image: Image,
-    computed: Semaphore,
-    retired: Semaphore,
+    cl_semaphore: cl_import::Semaphore,
     texture: Texture,
+    gl_semaphore: gl_import::Semaphore,
     _gl_memory: gl_import::Memory,
-    _vulkan: vulkan::Image,
+    _vulkan: (vulkan::Image, vulkan::Semaphore),
+}
+
+/// A batch's first semaphore holds GL back until CL has written it. The way back needs none: GL only reads, and its
+/// fences have passed before a slot is acquired again.
+pub struct ExternalRing {
+    slots: Vec<Slot>,
     link: Rc<Link>,
 }
 
-impl ExternalSlot {
-    pub fn new(link: Rc<Link>, size: Size) -> Result<Self> {
-        let vulkan = link.vulkan.image(size)?;
-        let gl_memory = link.gl.memory(vulkan.export()?, vulkan.bytes)?;
-        let mut slot = Self {
-            texture: gl_memory.texture(size)?,
-            image: link.cl.image(vulkan.export()?, size)?,
-            computed: Semaphore::new(&link)?,
-            retired: Semaphore::new(&link)?,
-            _gl_memory: gl_memory,
-            _vulkan: vulkan,
-            link,
+impl ExternalRing {
+    pub fn new(link: Rc<Link>, size: Size, slots: usize) -> Result<Self> {
+        let slot = |_| {
+            let (image, semaphore) = (link.vulkan.image(size)?, link.vulkan.semaphore()?);
+            let gl_memory = link.gl.memory(image.export()?, image.bytes)?;
+            Ok(Slot {
+                texture: gl_memory.texture(size)?,
+                image: link.cl.image(image.export()?, size)?,
+                cl_semaphore: link.cl.semaphore(semaphore.export()?)?,
+                gl_semaphore: link.gl.semaphore(semaphore.export()?)?,
+                _gl_memory: gl_memory,
+                _vulkan: (image, semaphore),
+            })
         };
-        // This also moves the new image to the general layout, where it stays.
-        slot.retire();
-        slot.link.gl.context().submit();
-        Ok(slot)
+        Ok(Self { slots: (0..slots).map(slot).collect::<Result<_>>()?, link })
+    }
+
+    fn images(&self, slots: &[usize]) -> Vec<&Image> {
+        slots.iter().map(|&slot| self.image(slot)).collect()
     }
 }
 
-impl Slot for ExternalSlot {
-    fn acquire(&mut self, queue: &ocl::Queue) -> Result<()> {
-        self.retired.cl.wait(queue)?;
-        self.link.cl.acquire(queue, &self.image)
+impl Ring for ExternalRing {
+    fn batching(&self) -> Batching {
+        Batching::WholeWhenIdle
     }
 
-    fn image(&self) -> &Image {
-        &self.image
+    fn image(&self, slot: usize) -> &Image {
+        &self.slots[slot].image
     }
 
-    fn release(&mut self, queue: &ocl::Queue) -> Result<Event> {
-        self.link.cl.release(queue, &self.image)?;
-        self.computed.cl.signal(queue)
+    fn texture(&self, slot: usize) -> &Texture {
+        &self.slots[slot].texture
     }
 
-    fn receive(&mut self, _: &Event) -> Result<()> {
-        self.computed.gl.wait(&self.texture);
+    fn acquire(&mut self, queue: &ocl::Queue, slots: &[usize]) -> Result<()> {
+        self.link.cl.acquire(queue, &self.images(slots))
+    }
+
+    fn release(&mut self, queue: &ocl::Queue, slots: &[usize]) -> Result<Event> {
+        self.link.cl.release(queue, &self.images(slots))?;
+        self.slots[slots[0]].cl_semaphore.signal(queue)
+    }
+
+    fn receive(&mut self, slots: &[usize], _: &Event) -> Result<()> {
+        self.slots[slots[0]].gl_semaphore.wait(slots.iter().map(|&slot| self.texture(slot)));
         Ok(())
-    }
-
-    fn texture(&self) -> &Texture {
-        &self.texture
-    }
-
-    fn retire(&mut self) {
-        self.retired.gl.signal(&self.texture);
     }
 }

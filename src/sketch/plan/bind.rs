@@ -29,7 +29,12 @@ pub(super) struct Use<'a> {
     pub is_resource: bool,
 }
 
-impl Use<'_> {
+impl<'a> Use<'a> {
+    /// What it points to, if it is a pointer.
+    pub fn element(&self) -> Option<&'a Element> {
+        if let Kind::Pointer { element, .. } = &self.argument.kind { Some(element) } else { None }
+    }
+
     pub fn writes(&self) -> bool {
         !self.previous
             && match self.argument.kind {
@@ -169,8 +174,11 @@ impl<'a> Binder<'a> {
         for (name, said) in settings.binds.iter().filter_map(|(name, said)| Some((name, said.as_ref()?))) {
             check("argument", name, &said.place, arguments().map(|argument| argument.name.as_str()).collect())?;
             if arguments().any(|argument| argument.name == *name && matches!(argument.kind, Kind::Value(_))) {
-                let others =
-                    arguments().map(|argument| &argument.name).chain(settings.params.keys()).map(String::as_str);
+                let others = arguments()
+                    .map(|argument| &argument.name)
+                    .chain(settings.params.keys())
+                    .chain(&self.revision.set_names)
+                    .map(String::as_str);
                 check(
                     "input or parameter",
                     &said.value,
@@ -196,7 +204,8 @@ impl<'a> Binder<'a> {
             check("sampler argument", name, &said.place, named(|kind| *kind == Kind::Sampler))?;
         }
         for (name, spec) in settings.resources.iter().filter(|(name, _)| *name != "screen") {
-            let memory = named(|kind| matches!(kind, Kind::Image { .. } | Kind::Pointer { .. } | Kind::Local(_)));
+            let mut memory = named(|kind| matches!(kind, Kind::Image { .. } | Kind::Pointer { .. } | Kind::Local(_)));
+            memory.extend(settings.binds.keys().map(String::as_str));
             check("image or buffer argument", name, &spec.place, memory)?;
         }
         Ok(())
@@ -364,12 +373,11 @@ impl<'a> Binder<'a> {
 
     fn number(&mut self, it: &Use, element: &Element) -> Result<Binding, Diagnostic> {
         let name = it.name;
-        match (Input::named(name), element.number()) {
+        // `--set` can pin an input, such as the mouse in an export.
+        match (Input::named(name).filter(|_| !self.is_declared_param(name)), element.number()) {
             (Some(input), Some(number)) if input.suits(number) => return Ok(Binding::Input(input, number)),
             (Some(_), _) => {
-                return Err(it.error(format!(
-                    "can't be of type {element}: to make it a parameter, --pragma 'bind {name} OTHER'"
-                )));
+                return Err(it.error(format!("can't be of type {element}: give it a value with --set {name}=VALUE")));
             }
             (None, Some(number)) if !self.is_declared_param(name) => {
                 if let Some(input) = guess::input(name, number) {

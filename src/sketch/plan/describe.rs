@@ -27,7 +27,7 @@ impl Plan {
             .iter()
             .for_each(|palette| add(format!(", palette {} ({} colours)", palette.name, palette.colours.len())));
         self.loop_seconds.iter().for_each(|seconds| add(format!(", loop of {seconds} s")));
-        add(if self.is_direct() { ", written in place\n" } else { "\n" }.into());
+        add(if self.is_direct() { ", written straight into the shared texture\n" } else { "\n" }.into());
         for pass in &self.passes {
             let [across, down] = pass.items.on(canvas);
             let times = if pass.repeat > 1 { format!(", {} times", pass.repeat) } else { String::new() };
@@ -61,7 +61,7 @@ impl Plan {
             Binding::Previous(index) => match pass.keeps.iter().find(|&&(kept, _)| kept == index) {
                 Some((_, Keep::Swap)) => format!("{} before this launch, by a swap", self.resources[index].name),
                 Some((_, Keep::Copy)) => format!("{} before this launch, by a copy", self.resources[index].name),
-                None => "the last frame".into(),
+                None => "the last frame, by a swap".into(),
             },
             Binding::Palette => "the palette".into(),
             Binding::Keys => "the keys".into(),

@@ -12,9 +12,10 @@ use crate::{
 };
 
 /// Names are compared in lower case, without underscores, and with or without one of these in front.
-const PREFIXES: [&str; 24] = [
+const PREFIXES: &[&str] = &[
     "", "i", "u", "n", "m", "p", "g", "img", "image", "screen", "canvas", "window", "frame", "tex", "texture", "out",
-    "output", "dst", "in", "input", "src", "render", "grid", "num",
+    "output", "dst", "in", "input", "src", "render", "grid", "num", "world", "board", "field", "map", "view",
+    "picture",
 ];
 
 const INPUTS: [(Input, &[&str]); 7] = [
@@ -30,16 +31,26 @@ const INPUTS: [(Input, &[&str]); 7] = [
 const OUTPUTS: [&str; 9] = ["out", "dst", "dest", "result", "pixel", "framebuffer", "target", "image", "img"];
 const SOURCES: [&str; 5] = ["in", "src", "source", "image", "img"];
 
-/// Defaults for parameters, by a part of their name. The first that fits wins, and anything else gets 1.
-const DEFAULTS: [(&[&str], f64); 7] = [
-    (&["iter", "limit"], 256.0),
-    (&["channel"], 4.0),
-    (&["threshold"], 0.5),
+/// Defaults for parameters, by how a word of their name starts. The first that fits wins, and anything else gets 1.
+const DEFAULTS: [(&[&str], f64); 8] = [
+    (&["iter", "maxiter", "niter", "limit"], 256.0),
+    (&["cos"], 0.866),
+    (&["sin", "threshold", "persistence"], 0.5),
+    (&["channel", "octave"], 4.0),
     (&["radius", "sigma", "filter", "kernel", "mask", "bailout", "samples"], 3.0),
-    (&["center", "centre", "offset", "origin", "pos", "angle", "theta", "seed"], 0.0),
-    (&["min", "left", "start", "x0", "y0"], -2.0),
-    (&["max", "right", "end", "x1", "y1"], 2.0),
+    (&["center", "centre", "cx", "cy", "offset", "origin", "pos", "angle", "theta", "seed"], 0.0),
+    (&["min", "xmin", "ymin", "left", "lower", "start", "x0", "y0"], -2.0),
+    (&["max", "xmax", "ymax", "right", "upper", "end", "x1", "y1"], 2.0),
 ];
+/// Floats that are the distance from one pixel to the next. They span the same -2..2.
+const STEPS: [&str; 7] = ["step", "unit", "pixel", "delta", "dx", "dy", "inc"];
+
+/// The words of a name in `snake_case` or `camelCase`, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let spaced: String =
+        name.chars().flat_map(|c| c.is_uppercase().then_some('_').into_iter().chain(c.to_lowercase())).collect();
+    spaced.split('_').map(String::from).chain([plain(name)]).collect()
+}
 
 fn plain(name: &str) -> String {
     name.to_lowercase().replace('_', "")
@@ -74,12 +85,11 @@ pub fn by_name<'a>(names: &[&'a str], output: bool) -> Option<&'a str> {
 
 /// A default for a parameter that has none. Zero would leave most kernels blank.
 pub fn default(name: &str, scalar: Scalar, canvas: Size) -> Num {
-    let name = plain(name);
+    let (words, name) = (words(name), plain(name));
+    let has = |starts: &[&str]| starts.iter().any(|start| words.iter().any(|word| word.starts_with(start)));
     let is_count = ["n", "size", "count", "length", "len", "total"].contains(&&*name) || name.ends_with("pixels");
-    let guess = DEFAULTS
-        .iter()
-        .find(|(parts, _)| parts.iter().any(|part| name.contains(part)))
-        .map_or(1.0, |&(_, value)| value);
+    let step = (scalar.is_float() && has(&STEPS)).then(|| 4.0 / f64::from(canvas.width));
+    let guess = step.or(DEFAULTS.iter().find(|(starts, _)| has(starts)).map(|&(_, value)| value)).unwrap_or(1.0);
     match scalar.limits() {
         None => Num::Real(guess),
         Some((least, greatest)) => {
@@ -172,4 +182,13 @@ pub fn view(element: &Element, layout: Layout, run: usize) -> View {
 pub fn floats_are_bytes(code: &Reach) -> bool {
     let full = "255|255.|255.f|255.0|255.0f";
     code.has(full) && !code.has(&format!("/ {full}"))
+}
+
+/// The canvas of a kernel that has its size in macros, given the macros that are numbers.
+pub fn canvas<'a>(numbers: impl Iterator<Item = (&'a str, u32)> + Clone) -> Option<Size> {
+    let side = |wanted| {
+        let int = Number { scalar: Scalar::Int, lanes: 1 };
+        numbers.clone().filter(|(name, _)| input(name, int) == Some(wanted)).map(|(_, number)| number).max()
+    };
+    Size::new(side(Input::Width)?, side(Input::Height)?).checked().ok()
 }

@@ -12,8 +12,9 @@ use crate::{
     pixels::Format,
     sketch::{
         Files, Layout, Picture, gallery,
+        number::Num,
         settings::{PassSpec, ResourceSpec, value},
-        signature::{Element, Kind, Signature},
+        signature::{Element, Signature},
     },
 };
 
@@ -38,9 +39,12 @@ impl<'a> Binder<'a> {
         uses.iter_mut().filter(|it| it.is_resource && it.name == "screen").for_each(|it| it.name = screen);
 
         let input = self.input(uses, screen)?;
+        let screen_element = uses.iter().find(|it| it.name == screen).and_then(|it| it.element());
         for name in names(&*uses) {
             let own: Vec<_> = uses.iter().filter(|it| it.is_resource && it.name == name).collect();
-            let resource = self.resource(&own, name == screen, input == Some(name))?;
+            let is_filter_input =
+                screen != "screen" && (own[0].element() == screen_element || guess::by_name(&[name], false).is_some());
+            let resource = self.resource(&own, name == screen, input == Some(name), is_filter_input)?;
             if name == screen {
                 self.plan.screen = self.plan.resources.len();
                 // A filter that works in place starts from its picture each frame.
@@ -54,6 +58,12 @@ impl<'a> Binder<'a> {
             (&self.revision.settings.size, pictures.filter_map(|it| it.picture.as_ref()).next())
         {
             self.plan.size = Some(picture.size);
+        }
+        if let (None, Some(size), false) =
+            (&self.revision.settings.size, guess::canvas(self.scan.numbers()), screen == "screen")
+        {
+            self.plan.size = Some(size);
+            self.guess(format!("the canvas is {size}, as the macros have it"), "--size WxH".into());
         }
         Ok(())
     }
@@ -117,11 +127,18 @@ impl<'a> Binder<'a> {
         Ok(Some(name))
     }
 
-    fn resource(&mut self, uses: &[&Use], is_screen: bool, is_input: bool) -> Result<Resource> {
+    /// `may_be_input` says that a buffer looks like a filter's picture, should nothing else fill it.
+    fn resource(&mut self, uses: &[&Use], is_screen: bool, is_input: bool, may_be_input: bool) -> Result<Resource> {
         let (first, specs) = (uses[0], &self.revision.settings.resources);
         let name = first.name;
         let unsaid = ResourceSpec { place: first.place.clone(), ..<_>::default() };
-        let spec = specs.get(name).or(specs.get("screen").filter(|_| is_screen)).unwrap_or(&unsaid);
+        // A pragma may know it by the name that it is bound by, or by an argument's own.
+        let aliases = [name]
+            .into_iter()
+            .chain(is_screen.then_some("screen"))
+            .chain(uses.iter().map(|it| it.argument.name.as_str()));
+        let (alias, spec) =
+            aliases.filter_map(|alias| Some((alias, specs.get(alias)?))).next().unwrap_or((name, &unsaid));
         if let Some(odd) = uses.iter().find(|it| it.is_image() != first.is_image()) {
             return Err(odd
                 .error(format!("is {} here, but `{name}` is {} elsewhere", odd.argument.kind, first.argument.kind))
@@ -135,11 +152,9 @@ impl<'a> Binder<'a> {
                 .into());
         }
 
-        let mut picture = self.revision.pictures.get(if is_input { "" } else { name }).cloned();
+        let mut picture = self.revision.pictures.get(if is_input { "" } else { alias }).cloned();
         if picture.is_none() && spec.values.is_none() && !uses.iter().any(|it| it.writes()) && first.reads() {
-            if !first.previous
-                && (first.is_image() || (spec.count.is_none() && guess::by_name(&[name], false).is_some()))
-            {
+            if !first.previous && (first.is_image() || (spec.count.is_none() && may_be_input)) {
                 picture = Some(Picture::open(Path::new(gallery::SAMPLE), &first.place, &mut Files::default())?);
                 self.risky_guess(
                     &first.place,
@@ -204,10 +219,7 @@ impl<'a> Binder<'a> {
         is_screen: bool,
         is_picture: bool,
     ) -> Result<Shape, Diagnostic> {
-        let pointers = uses.iter().filter_map(|&it| match &it.argument.kind {
-            Kind::Pointer { element, .. } => Some((it, element)),
-            _ => None,
-        });
+        let pointers = uses.iter().filter_map(|&it| Some((it, it.element()?)));
         // Passes may see it as different types, and it must be large enough for each.
         let (main, element) =
             pointers.rev().max_by_key(|(it, element)| (element.bytes(), it.writes())).expect("a buffer has a use");
@@ -215,6 +227,10 @@ impl<'a> Binder<'a> {
         if let Some(said) = &spec.values {
             if value(&spec.count).is_some_and(|count| Some(count) < needed) {
                 return Err(said.place.error("these are more values than the buffer's count"));
+            }
+            if element.number().is_none() && said.value.iter().any(|value| matches!(value, Num::Int(..0 | 1..))) {
+                let text = format!("in {element}, a whole number such as 2 fills an int field: write 2.0 for a float");
+                self.plan.warnings.push(said.place.warning(text));
             }
             if let Some(number) = element.number() {
                 said.value

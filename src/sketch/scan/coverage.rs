@@ -95,7 +95,8 @@ impl Scan<'_> {
             (word, _) if lex::is_name(word) && lex::is_name(self.word(at + 1)) => format!("{word} "),
             (word, _) => word.into(),
         };
-        const SYMBOLS: [(&str, &str); 10] = [
+        const SYMBOLS: [(&str, &str); 11] = [
+            ("px_pixel()", "P"),
             ("get_global_id(0)", "X"),
             ("get_global_id(1)", "Y"),
             ("get_global_size(0)", "W"),

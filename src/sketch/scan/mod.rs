@@ -3,6 +3,7 @@
 //! This is no parser. Whatever it can't follow, it reports as the case that is safe to assume.
 
 mod coverage;
+mod dialect;
 mod usage;
 
 use std::{collections::HashMap, ops::Range};
@@ -168,6 +169,14 @@ impl<'a> Scan<'a> {
             words.iter().all(|word| lex::is_name(word) && !self.macros.contains_key(word)).then(|| words.join(" "))
         };
         params.filter_map(type_of).filter(|name| !name.is_empty()).collect()
+    }
+
+    /// The macros that stand for a whole number.
+    pub fn numbers(&self) -> impl Iterator<Item = (&'a str, u32)> + Clone {
+        self.macros.iter().filter_map(|(&name, body)| match body[..] {
+            [number] | ["(", number, ")"] => Some((name, number.parse().ok()?)),
+            _ => None,
+        })
     }
 
     pub fn mentions(&self, word: &str) -> bool {

@@ -1,0 +1,50 @@
+//! Mistakes that some vendors' compilers let pass, and that published kernels therefore have.
+
+use super::Scan;
+use crate::Diagnostic;
+
+impl Scan<'_> {
+    /// The source as a strict compiler wants it, and a warning for each change. `None` if there is nothing to change.
+    pub fn corrected(&self) -> Option<(String, Vec<Diagnostic>)> {
+        let mut edits = Vec::new();
+        let params = self.functions.values().filter(|function| function.is_kernel).flat_map(|kernel| &kernel.params);
+        for param in params {
+            let is_image =
+                self.words[param.clone()].iter().any(|word| word.starts_with("image") && word.ends_with("_t"));
+            for at in param.clone() {
+                match self.words[at].trim_start_matches('_') {
+                    "size_t" => edits.push((at, "ulong", "a kernel can't take a size_t, so this is read as ulong")),
+                    "read_only" | "write_only" | "read_write" if !is_image => {
+                        edits.push((at, "", "only an image can have this qualifier, so it is left out"));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        // Initialised variables outside any function.
+        let mut declaration = Vec::new();
+        for at in self.outline(0..self.words.len()) {
+            match self.words[at] {
+                "=" if !declaration.iter().any(|&word| self.word(word).trim_start_matches('_') == "constant") => {
+                    let keyword = declaration.drain(..).find(|&word| self.word(word) == "const");
+                    edits.extend(keyword.map(|at| {
+                        (at, "__constant", "a variable outside a function must be `constant`, so it is read as that")
+                    }));
+                }
+                ";" | "{" => declaration.clear(),
+                _ => declaration.push(at),
+            }
+        }
+        edits.sort_unstable();
+        let mut lines: Vec<_> = self.source.text.lines().map(String::from).collect();
+        for &(at, replacement, _) in edits.iter().rev() {
+            let (line, offset) = self.places[at];
+            lines[line].replace_range(offset..offset + self.words[at].len(), replacement);
+        }
+        edits.dedup_by_key(|(.., why)| *why);
+        let warnings = edits
+            .iter()
+            .filter_map(|&(at, _, why)| Some(self.source.place(self.places[at].0, self.places[at].1)?.warning(why)));
+        (!edits.is_empty()).then(|| (lines.join("\n") + "\n", warnings.collect()))
+    }
+}
