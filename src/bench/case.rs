@@ -68,7 +68,7 @@ pub struct Samples {
 }
 
 pub enum Loop {
-    Route(SharedTexture),
+    Route(Box<SharedTexture>),
     Textbook(Box<dyn Ring>),
     NaiveReadback(Image, Pixels, Texture),
     KernelOnly(Image),
@@ -127,7 +127,7 @@ impl Loop {
         let size: Size = picture.size();
         let image = || Image::new(interop.cl(), size, Format::Rgba8);
         Ok(match case {
-            Case::Route(route, in_flight) => Self::Route(interop.texture_on(route, size, in_flight)?),
+            Case::Route(route, in_flight) => Self::Route(interop.texture_on(route, size, in_flight)?.into()),
             Case::Textbook => {
                 interop.test(Route::GlSharing)?;
                 Self::Textbook(interop.ring(Route::GlSharing, Handover::Finish, size, 1)?)

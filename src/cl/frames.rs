@@ -162,8 +162,7 @@ impl Frames {
 /// A picture of one colour is most likely a wrong guess, if any was made.
 fn flat_warning(plan: &Plan, pixels: &Pixels) -> Option<Diagnostic> {
     let screen = &plan.resources[plan.screen];
-    let is_foreign = screen.name != "screen" && !plan.guesses.is_empty();
-    (is_foreign && pixels.rgba().iter().all(|pixel| (0..3).all(|at| pixel[at].abs_diff(pixels.rgba()[0][at]) <= 2))).then(|| {
+    (plan.is_foreign() && pixels.rgba().iter().all(|pixel| (0..3).all(|at| pixel[at].abs_diff(pixels.rgba()[0][at]) <= 2))).then(|| {
         screen.place.warning(format!(
             "all of `{}` is one colour or nearly, so a guess or its `range` may be wrong: `pixcl check` lists the guesses", screen.name
         ))

@@ -1,6 +1,6 @@
 //! Palettes: the built-in ones, and the choice between those and a file.
 
-mod formats;
+pub mod formats;
 
 use std::path::PathBuf;
 

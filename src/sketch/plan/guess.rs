@@ -38,9 +38,9 @@ const DEFAULTS: [(&[&str], f64); 8] = [
     (&["sin", "threshold", "persistence"], 0.5),
     (&["channel", "octave"], 4.0),
     (&["radius", "sigma", "filter", "kernel", "mask", "bailout", "samples"], 3.0),
-    (&["center", "centre", "cx", "cy", "offset", "origin", "pos", "angle", "theta", "seed"], 0.0),
     (&["min", "xmin", "ymin", "left", "lower", "start", "x0", "y0"], -2.0),
     (&["max", "xmax", "ymax", "right", "upper", "end", "x1", "y1"], 2.0),
+    (&["center", "centre", "cx", "cy", "offset", "origin", "pos", "angle", "theta", "seed"], 0.0),
 ];
 /// Floats that are the distance from one pixel to the next. They span the same -2..2.
 const STEPS: [&str; 7] = ["step", "unit", "pixel", "delta", "dx", "dy", "inc"];
@@ -191,4 +191,31 @@ pub fn canvas<'a>(numbers: impl Iterator<Item = (&'a str, u32)> + Clone) -> Opti
         numbers.clone().filter(|(name, _)| input(name, int) == Some(wanted)).map(|(_, number)| number).max()
     };
     Size::new(side(Input::Width)?, side(Input::Height)?).checked().ok()
+}
+
+/// Whether `code` takes its row from the first dimension and its column from the second.
+pub fn is_transposed(code: &Reach) -> bool {
+    let named = |dimension: &str, ends: [&str; 2]| {
+        let name =
+            code.find(&format!("= get_global_id ( {dimension} )")).next().and_then(|at| code.0.get(at.checked_sub(1)?));
+        name.is_some_and(|name| words(name).iter().any(|word| ends.contains(&word.as_str())))
+    };
+    named("0", ["row", "y"]) && named("1", ["col", "x"])
+}
+
+/// Whether `code` shares out its work by the number of groups, and never looks inside one.
+pub fn counts_groups_as_items(code: &Reach) -> bool {
+    code.has("get_num_groups") && !code.has("get_local_id|get_local_size")
+}
+
+/// Whether `code` divides by a width, as it would to sample from 0 to 1.
+pub fn normalizes(code: &Reach) -> bool {
+    code.find("/").any(|at| {
+        code.0[at..].iter().take(5).take_while(|word| **word != ";").any(|word| word.to_lowercase().contains("width"))
+    })
+}
+
+/// Whether `code` counts neighbours as Life does, so that its cells are 0 or 1.
+pub fn is_automaton(code: &Reach) -> bool {
+    code.has("== 3") && code.has("==|< 2")
 }

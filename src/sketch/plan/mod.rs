@@ -5,6 +5,7 @@ mod contents;
 mod describe;
 mod guess;
 mod param;
+mod pass;
 mod resource;
 
 pub use param::{Control, Param, Tuning, Values};
@@ -66,6 +67,8 @@ pub struct Pass {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Items {
     Canvas,
+    /// The canvas, with its rows in the first dimension.
+    Transposed,
     /// One for each pixel, in one dimension.
     Pixels,
     Rows,
@@ -188,6 +191,11 @@ impl Plan {
         plain && self.resets_screen && !screen.is_read && screen.picture.is_none() && self.palette.is_none()
     }
 
+    /// Whether the kernel seems written for another host, which is when pixcl guesses most.
+    pub fn is_foreign(&self) -> bool {
+        self.resources[self.screen].name != "screen"
+    }
+
     pub fn uses(&self, wanted: impl Fn(&Binding) -> bool) -> bool {
         self.passes.iter().flat_map(|pass| &pass.bindings).any(|(_, binding)| wanted(binding))
     }
@@ -208,6 +216,7 @@ impl Items {
         let (width, height) = (canvas.width as usize, canvas.height as usize);
         match self {
             Self::Canvas => [width, height],
+            Self::Transposed => [height, width],
             Self::Pixels => [width * height, 1],
             Self::Rows => [height, 1],
             Self::Columns => [width, 1],

@@ -228,7 +228,9 @@ impl<'a> Binder<'a> {
             if value(&spec.count).is_some_and(|count| Some(count) < needed) {
                 return Err(said.place.error("these are more values than the buffer's count"));
             }
-            if element.number().is_none() && said.value.iter().any(|value| matches!(value, Num::Int(..0 | 1..))) {
+            if element.number().is_none()
+                && said.value.iter().any(|value| matches!(value, Num::Int(whole) if *whole != 0))
+            {
                 let text = format!("in {element}, a whole number such as 2 fills an int field: write 2.0 for a float");
                 self.plan.warnings.push(said.place.warning(text));
             }
@@ -252,7 +254,14 @@ impl<'a> Binder<'a> {
         let mut view = guess::view(element, layout, run);
         view.guessed = is_picture && spec.layout.is_none() && !is_vector;
         let is_bytes = is_picture && name != "screen" && view.scalar.is_float() && guess::floats_are_bytes(&code);
-        view.range = value(&spec.range).unwrap_or(if is_bytes { (0.0, 255.0) } else { view.range });
+        let is_cells = view.guessed && name != "screen" && layout == Layout::Gray && guess::is_automaton(&code);
+        view.range = value(&spec.range).unwrap_or(if is_cells {
+            (0.0, 1.0)
+        } else if is_bytes {
+            (0.0, 255.0)
+        } else {
+            view.range
+        });
         if view.guessed || (is_bytes && spec.range.is_none()) {
             let (low, high) = view.range;
             let what = format!("`{name}` is taken to hold {layout} pixels, from {low} to {high}");

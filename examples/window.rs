@@ -1,0 +1,14 @@
+//! A window from a kernel. A number on the command line closes it after that many frames.
+
+use pixcl::{Size, Sketch, Viewer};
+
+const SOURCE: &str = "kernel void weave(write_only image2d_t screen, uint frame) {
+    int x = get_global_id(0), y = get_global_id(1);
+    write_imagef(screen, (int2)(x, y), (float4)(((x + frame) ^ y) % 64 / 63.0f, 0.3f, 0.5f, 1.0f));
+}";
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let frames = std::env::args().nth(1).map(|text| text.parse()).transpose()?;
+    let viewer = Viewer::new(Sketch::source(SOURCE).size(Size::new(160, 90)));
+    Ok(frames.into_iter().fold(viewer, Viewer::frames).run()?)
+}

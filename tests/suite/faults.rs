@@ -1,0 +1,129 @@
+//! Kernels that write out of bounds, loop for ever or crash the compiler.
+
+use crate::{
+    common::{live::*, *},
+    reload::WINDOW,
+};
+
+pub const WILD_WRITE: &str = "data[(1L << 40) + x] = 1;";
+const OVERRUN: &str = "data[y * 16 + x + 3] = 1;";
+const ENDLESS: &str = "while (((volatile global int *)data)[0] == 0) {}";
+
+/// A moving picture whose red is `red` and whose blue is the parameter, and that does `fault` when `condition` holds.
+pub fn faulty(red: u8, condition: &str, fault: &str) -> String {
+    let sketch = solid(", global int *data, uint frame, int4 mouse, int level", &format!("{red}, frame % 256, level"));
+    format!(
+        "#pragma pixcl param level 1\n{}",
+        sketch.replace("write_imagef", &format!("if ({condition}) {{ {fault} }}\nwrite_imagef"))
+    )
+}
+
+#[track_caller]
+fn moves(live: &Live, red: u8) {
+    live.until("the picture", || live.colour().is_some_and(|[r, _, b]| (r, b) == (red, 77)));
+    let before = live.colour();
+    live.until("it to move", || live.colour() != before);
+}
+
+#[test]
+fn a_fault_at_the_trial_frame_costs_nothing() {
+    let desktop = Desktop::new(Sandbox::with(faulty(1, "0", "")).layer("plain"));
+    let live = desktop.open(&format!("a.cl --set level=77 --timeout 1 {WINDOW}"));
+    moves(&live, 1);
+    let viewer = live.worker();
+    for (fault, message) in [
+        (WILD_WRITE, "the kernel crashed at its trial frame (SIGSEGV)"),
+        (OVERRUN, "wrote out of bounds"),
+        (ENDLESS, "did not finish within 1 s"),
+        ("int CRASH_COMPILER;", "the compiler crashed"),
+    ] {
+        desktop.write("a.cl", faulty(2, "1", fault));
+        live.says(message);
+        live.until("the reason on screen", || live.has_error_strip());
+        moves(&live, 1);
+    }
+    // A dead helper is replaced.
+    live.until("a helper", || live.family().len() > 2);
+    live.family()[2..].iter().for_each(|&helper| signal("KILL", helper));
+    desktop.write("a.cl", faulty(3, "0", ""));
+    moves(&live, 3);
+    assert_eq!(live.worker(), viewer);
+    live.quit();
+}
+
+#[test]
+fn a_newer_save_cancels_an_endless_trial() {
+    let desktop = Desktop::with(faulty(1, "1", ENDLESS));
+    let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
+    live.until("a word on screen", || live.shot().pixels().any(|pixel| pixel.0 == [0xff, 0xcd, 0x75, 255]));
+    desktop.write("a.cl", faulty(2, "0", ""));
+    moves(&live, 2);
+    live.quit();
+}
+
+#[test]
+fn a_later_fault_brings_the_window_back_as_it_was() {
+    for (fault, message) in [(WILD_WRITE, "crashed (SIGSEGV)"), (ENDLESS, "did not finish within 1 s")] {
+        let desktop = Desktop::with(faulty(1, "mouse.z", fault));
+        let live = desktop.open(&format!("a.cl --set level=77 --timeout 1 {WINDOW}"));
+        moves(&live, 1);
+        live.x("windowmove % 123 45 windowsize % 416 416 sleep 0.3");
+        let geometry = || live.x("getwindowgeometry %").lines().skip(1).collect::<String>();
+        let before = geometry();
+        live.click(50, 50);
+        live.says(message);
+        live.until("the reason on screen", || live.has_error_strip());
+        assert_eq!(geometry(), before);
+        let revived = live.worker();
+        desktop.write("a.cl", faulty(2, "0", ""));
+        moves(&live, 2);
+        assert_eq!((live.worker(), live.log().matches("was stopped").count()), (revived, 1));
+        live.quit();
+    }
+}
+
+#[test]
+fn a_save_gets_past_a_frame_that_hangs() {
+    let desktop = Desktop::with(faulty(1, "mouse.z", ENDLESS));
+    let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
+    moves(&live, 1);
+    live.click(50, 50);
+    desktop.write("a.cl", faulty(2, "0", ""));
+    moves(&live, 2);
+    live.quit();
+}
+
+#[test]
+fn commands_print_the_cause_and_exit_with_1() {
+    let sandbox = Sandbox::new();
+    for (fault, message) in
+        [(WILD_WRITE, "crashed (SIGSEGV)"), (OVERRUN, "wrote out of bounds"), (ENDLESS, "within 0.3 s")]
+    {
+        sandbox.write("a.cl", faulty(1, "1", fault));
+        for command in ["check", "render -o a.png", "bench --sizes 16x16 --json a.json"] {
+            sandbox.fails(&format!("{command} a.cl --timeout 0.3"), 1, message);
+        }
+    }
+    assert_eq!(sandbox.files(), ["a.cl"]);
+}
+
+#[test]
+fn no_process_is_left_however_it_ends() {
+    let desktop = Desktop::with("");
+    for way in ["INT", "TERM", "KILL", "Escape", "viewer"] {
+        desktop.write("a.cl", faulty(1, "mouse.z", ENDLESS));
+        let mut live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
+        moves(&live, 1);
+        // Both the viewer and a helper are now spinning.
+        live.click(50, 50);
+        desktop.write("a.cl", faulty(2, "1", ENDLESS));
+        live.until("helpers", || live.family().len() >= 4);
+        let family = live.family();
+        match way {
+            "Escape" => live.keys(way),
+            "viewer" => signal("KILL", family[1]),
+            _ => signal(way, family[0]),
+        }
+        assert_eq!(live.ends(&family) == Some(0), way == "Escape", "{way}");
+    }
+}

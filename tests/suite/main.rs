@@ -1,0 +1,21 @@
+//! The program and the library, from outside. `scripts/test` installs what these need.
+
+#![cfg(target_os = "linux")]
+
+mod bad_input;
+mod bench;
+#[path = "../common/mod.rs"]
+mod common;
+mod docs;
+mod export;
+mod faults;
+mod foreign;
+mod gallery;
+mod gpu;
+mod library;
+mod palettes;
+mod reload;
+mod sharing;
+mod sketches;
+mod soak;
+mod window;

@@ -1,0 +1,54 @@
+//! Mapping to palettes, and dithering.
+
+use crate::common::*;
+
+#[test]
+fn a_palettes_own_colours_stay_as_they_are() {
+    let sandbox = Sandbox::with(solid(
+        ", constant float4 *palette, int palette_size",
+        "palette[(y * 32 + x) % palette_size].xyz * 255",
+    ));
+    // Neighbours that differ by one step, which a careless match would merge.
+    let colours: Vec<_> =
+        (0..1024u32).map(|index| [index / 4, index % 4, 255 - index / 8, 255].map(|channel| channel as u8)).collect();
+    sandbox.write(
+        "my colours.hex",
+        colours.iter().map(|[r, g, b, _]| format!("{r:02x}{g:02x}{b:02x}\n")).collect::<String>(),
+    );
+    for dither in ["none", "bayer8"] {
+        let picture = sandbox
+            .render(&format!("a.cl --size 32x32 --palette 'my colours.hex' --pragma 'palette cga dither={dither}'"));
+        assert_eq!(picture.into_raw(), colours.concat());
+    }
+}
+
+#[test]
+fn the_match_is_by_eye_and_dither_keeps_the_brightness() {
+    let sandbox = Sandbox::with(solid("", "GREY"));
+    let utf16: Vec<_> = "\u{feff}#000000\r\n\r\n#FFFFFF\r\n".encode_utf16().flat_map(u16::to_be_bytes).collect();
+    sandbox.write("two.hex", utf16);
+    // 110 is nearer to 0 as a number, but looks nearer to white.
+    assert_eq!(
+        [90, 110].map(|grey| sandbox.colour(&format!("a.cl -D GREY={grey} --palette two.hex"))),
+        [[0; 3], [255; 3]]
+    );
+    for (dither, grey, whites) in [("bayer2", 64, 64), ("bayer4", 128, 128), ("bayer8", 4, 4), ("bayer8", 203, 204)] {
+        let picture = sandbox.render(&format!("a.cl -D GREY={grey} --pragma 'palette two.hex dither={dither}'"));
+        assert_eq!(picture.pixels().filter(|pixel| pixel.0 == [255; 4]).count(), whites, "{dither} of {grey}");
+        assert_eq!(picture.pixels().filter(|pixel| pixel.0 == [0, 0, 0, 255]).count(), 256 - whites);
+    }
+}
+
+#[test]
+fn a_palette_file_is_beside_the_sketch_that_names_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("art/a.cl", "#pragma pixcl palette strip.png\n".to_owned() + &solid("", "200, 0, 0"));
+    RgbaImage::from_fn(16, 8, |x, _| if x < 8 { [0, 0, 250, 255] } else { [250, 9, 9, 255] }.into())
+        .save(sandbox.path("art/strip.png"))
+        .unwrap();
+    assert_eq!(sandbox.colour("art/a.cl"), [250, 9, 9]);
+    sandbox.write("bad.gpl", "GIMP Palette\n1 2 3\n4 five 6");
+    sandbox.fails("check art/a.cl --palette bad.gpl", 1, "bad.gpl:3:1: error: expected 3 numbers");
+    sandbox.write("many.hex", "123456\n".repeat(1025));
+    sandbox.fails("check art/a.cl --palette many.hex", 1, "limit of 1024 colours");
+}

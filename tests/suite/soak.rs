@@ -1,0 +1,54 @@
+//! A long session of random saves, resizes and keys. `scripts/soak` runs it for longer.
+
+use std::time::{Duration, Instant};
+
+use crate::{
+    common::{live::*, *},
+    faults::{WILD_WRITE, faulty},
+};
+
+/// With `crashing`, some saves crash at their trial, which is not for a GPU that others use.
+pub fn soak(desktop: &Desktop, crashing: bool) {
+    let number = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let (seconds, mut state) = (number("PIXCL_SOAK_SECONDS", 0), number("PIXCL_SOAK_SEED", 1));
+    let mut random = move |below: u64| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) % below
+    };
+    desktop.write("a.cl", faulty(0, "0", ""));
+    let live = desktop.open("a.cl --size window --window 600x400");
+    let settle = |red: u8| {
+        desktop.write("a.cl", faulty(red, "0", ""));
+        live.until("the last save", || live.colour().is_some_and(|colour| colour[0] == red));
+        live.footprint()
+    };
+    settle(254);
+    live.keys("n n n");
+    let (viewer, start, mut early, mut steps) = (live.worker(), Instant::now(), None, 0);
+    while steps < 120 || start.elapsed() < Duration::from_secs(seconds) {
+        let red = random(250) as u8;
+        match random(12) {
+            0..=2 => desktop.write("a.cl", faulty(red, "0", "")),
+            3 => desktop.write("a.cl", "#pragma pixcl palette db16 dither=bayer4\n".to_owned() + &faulty(red, "0", "")),
+            4 => desktop.write("a.cl", faulty(red, "oops", "")),
+            5 if crashing => desktop.write("a.cl", faulty(red, "1", WILD_WRITE)),
+            6 | 7 => drop(live.x(&format!("windowsize % {} {}", 340 + random(400), 200 + random(300)))),
+            _ => live.keys(["space", "period", "r", "n", "g", "s", "Tab"][random(7) as usize]),
+        }
+        std::thread::sleep(Duration::from_millis(random(150)));
+        steps += 1;
+        if steps == 60 {
+            early = Some(settle(253));
+        }
+    }
+    let late = settle(255);
+    println!("{steps} steps in {:.0?}: {early:?} to {late:?}", start.elapsed());
+    assert_eq!(live.worker(), viewer, "the viewer was started again\n{}", live.log());
+    early.unwrap().assert_flat(late);
+    live.quit();
+}
+
+#[test]
+fn nothing_crashes_and_nothing_grows() {
+    soak(&Desktop::new(Sandbox::new().layer("plain")), true);
+}
