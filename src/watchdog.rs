@@ -61,8 +61,13 @@ pub fn driver() -> Watch {
 pub fn start(expire: impl FnOnce(String) + Send + 'static) {
     thread::spawn(|| {
         loop {
+            let start = Instant::now();
             thread::sleep(Duration::from_millis(200));
-            let deadline = *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
+            let deadline = {
+                let mut deadline = DEADLINE.lock().unwrap_or_else(PoisonError::into_inner);
+                deadline.iter_mut().for_each(|(at, _)| *at += start.elapsed().saturating_sub(crate::wait::SUSPENDED));
+                *deadline
+            };
             match deadline.filter(|&(at, _)| at <= Instant::now()) {
                 Some((_, Overdue::Frame(limit))) => return expire(crate::Error::Timeout(limit).to_string()),
                 Some((_, Overdue::Other(what, limit))) => {

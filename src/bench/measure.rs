@@ -46,7 +46,7 @@ struct Entry {
 
 pub fn run(gl: &Gl, options: &Options) -> Result<Report> {
     let watch = watchdog::driver();
-    let interop = Interop::open(gl, options.sketch.device.as_deref())?;
+    let interop = Interop::open(gl, options.sketch.device.as_deref(), true)?;
     options.route.map_or(Ok(()), |route| interop.test(route))?;
     options.sizes.iter().try_for_each(|&size| cl::Image::check_size(interop.cl(), size))?;
     drop(watch);

@@ -30,8 +30,10 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     // Drivers compile as OpenCL C 1.2 unless told otherwise, and that has no `read_write`.
     let version = context.device.version();
     let standard = version.split(' ').nth(1).filter(|&number| number >= "2" && scan.mentions("read_write"));
-    let options =
-        format!("-cl-kernel-arg-info{}", standard.map(|number| format!(" -cl-std=CL{number}")).unwrap_or_default());
+    let options = format!(
+        "-cl-kernel-arg-info{}",
+        standard.map(|number| format!(" -cl-std=CL{}.0", &number[..1])).unwrap_or_default()
+    );
     let compile =
         |text: &str, types: &BTreeSet<String>| Program::compile(context, &(text.to_owned() + &probe(types)), &options);
 

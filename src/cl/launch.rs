@@ -162,7 +162,10 @@ impl<'a> Scene<'a> {
             Input::Width => whole(width.into()),
             Input::Height => whole(height.into()),
             Input::Resolution => [width, height, 1, 1].map(|lane| Num::Int(lane.into())),
-            Input::Mouse => inputs.mouse.map(|lane| Num::Int(lane.into())),
+            // The pointer may have been placed on a larger canvas.
+            Input::Mouse => {
+                [0, 1, 2, 3].map(|lane| Num::Int(inputs.mouse[lane].min([width - 1, height - 1, 1, 1][lane]).into()))
+            }
             Input::Seed => whole(inputs.seed),
             Input::Iteration => whole(iteration.into()),
             Input::PaletteSize => whole(self.palette.1 as u64),

@@ -80,7 +80,7 @@ impl Runner {
                     && state().any(|&index| plan.is_written(index, true))
             })
             .collect();
-        let runner = Self {
+        let mut runner = Self {
             launchers: plan.passes.iter().map(|pass| Launcher::new(context, &program, pass)).collect::<Result<_>>()?,
             show: Show::new(context, &queue, &plan, earlier.map(|earlier| &earlier.show))?,
             params: plan.params.iter().map(|param| param.default.clone()).collect(),
@@ -97,16 +97,16 @@ impl Runner {
             queue,
         };
         // What only `once` passes write is about to be written again, and must start as it first did.
-        let tables = (0..fresh.len()).filter(|&index| {
-            !fresh[index] && runner.plan.is_written(index, false) && !runner.plan.is_written(index, true)
-        });
-        let refilled = |&index: &usize| {
-            runner.plan.passes.iter().zip(&runner.spent).all(|(pass, &spent)| !spent || !pass.writes.contains(&index))
-        };
-        tables
-            .filter(refilled)
-            .filter_map(|index| runner.stores[index].as_ref())
-            .try_for_each(|store| store.reset(&runner.queue))?;
+        let Self { plan, spent, stores, queue, .. } = &mut runner;
+        for (index, store) in stores.iter_mut().enumerate().filter(|&(index, _)| !fresh[index]) {
+            let is_table = plan.is_written(index, false) && !plan.is_written(index, true);
+            let is_refilled =
+                plan.passes.iter().zip(&*spent).all(|(pass, &spent)| !spent || !pass.writes.contains(&index));
+            if let Some(store) = store.as_mut().filter(|_| is_table && is_refilled) {
+                store.drop_checkpoint();
+                store.reset(queue)?;
+            }
+        }
         Ok(runner)
     }
 

@@ -58,7 +58,7 @@ pub fn serve() -> Result<u8> {
             Ok(format!("{}, {}, through {}", gl.renderer(), gl.driver(), gl.api().to_uppercase()))
         }),
         Ok(Question::Route(api, device, route)) => offscreen::with_context(api, |gl| {
-            let interop = Interop::open(gl, device.as_deref())?;
+            let interop = Interop::open(gl, device.as_deref(), route == Route::GlSharing)?;
             interop.test(route).map(|()| interop.cl().device.name.clone())
         }),
         Err(_) => child::exit(1),

@@ -20,12 +20,16 @@ use crate::{
     Error, Result, Sketch, Viewer,
     live::{
         self,
-        child::{self, Report, Resume},
-        supervisor,
+        child::{self, Order, Report, Resume},
+        supervisor::{self, Work},
     },
     sketch::gallery,
     terminal, watchdog,
 };
+
+/// For the worker, unless the user has set them. PoCL otherwise compiles a kernel again for each shape of launch,
+/// which stalls a resize.
+const ENVIRONMENT: [(&str, &str); 1] = [("POCL_WORK_GROUP_SPECIALIZATION", "0")];
 
 /// Runs the program with this process's arguments.
 pub fn main() -> ExitCode {
@@ -64,8 +68,8 @@ fn start(cli: &Cli) -> Result<u8> {
         _ if cli.streams() && io::IsTerminal::is_terminal(&io::stdout()) => {
             return Err(Error::Usage("raw frames are not for a terminal: pipe them to a program or a file".into()));
         }
-        // PoCL compiles a kernel again for each shape of launch unless told not to, which stalls a resize.
-        _ => return supervisor::run(cli.streams(), &[("POCL_WORK_GROUP_SPECIALIZATION", "0")]),
+        Some(_) => return supervisor::run(if cli.streams() { Work::Stream } else { Work::Command }, &ENVIRONMENT),
+        None => return supervisor::run(Work::Window, &ENVIRONMENT),
     };
     match io::stdout().write_all(&text) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write to standard output")(error)),
@@ -81,13 +85,14 @@ fn work(cli: &Cli) -> Result<u8> {
     } else {
         child::connect(output)
     }
-    let resume: Option<Resume> = child::listen().recv().ok().flatten();
+    let orders = child::listen();
+    let Ok(Order::Begin(resume)) = orders.recv() else { child::exit(1) };
     watchdog::start(|reason| child::fault(reason));
     let outcome = match &cli.command {
         Some(Command::Check(args)) => render::check(args),
         Some(Command::Render(args)) => render::render(args, stream),
         Some(Command::Bench(args)) => bench::run(args),
-        None => view(&cli.window, resume),
+        None => view(&cli.window, resume, orders),
         _ => unreachable!("the other commands need no worker"),
     };
     let status = outcome.map_or_else(|error| terminal::error(&error), |()| 0);
@@ -95,7 +100,10 @@ fn work(cli: &Cli) -> Result<u8> {
     child::exit(status)
 }
 
-fn view(args: &WindowArgs, resume: Option<Resume>) -> Result<()> {
+fn view(args: &WindowArgs, resume: Option<Resume>, orders: crossbeam_channel::Receiver<Order>) -> Result<()> {
+    // Ctrl-C reaches the supervisor too, which asks for the window to close.
+    signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())
+        .map_err(Error::io("handle Ctrl-C"))?;
     let mut viewer = Viewer::new(args.sketch.sketch(Sketch::default()))
         .gl_api(args.route.gl_api)
         .panel(!args.no_panel)
@@ -103,5 +111,5 @@ fn view(args: &WindowArgs, resume: Option<Resume>) -> Result<()> {
         .fullscreen(args.fullscreen);
     viewer = args.route.route().into_iter().fold(viewer, Viewer::route);
     viewer = args.window.into_iter().fold(viewer, Viewer::window_size);
-    args.frames.into_iter().fold(viewer, Viewer::frames).resume(resume)
+    args.frames.into_iter().fold(viewer, Viewer::frames).resume(resume, Some(orders))
 }

@@ -46,23 +46,28 @@ impl Interop {
     ///
     /// The context must be OpenGL 3.3 or later, and current on this thread now and whenever a texture is used.
     pub fn new(context: Rc<PossiblyCurrentContext>) -> Result<Self> {
-        Self::open(&Gl::new(context)?, None)
+        Self::open(&Gl::new(context)?, None, true)
     }
 
     /// Like [`Self::new`], on the device with this index or with this text in its name.
     pub fn on_device(context: Rc<PossiblyCurrentContext>, device: &str) -> Result<Self> {
-        Self::open(&Gl::new(context)?, Some(device))
+        Self::open(&Gl::new(context)?, Some(device), true)
     }
 
-    pub(crate) fn open(gl: &Gl, device: Option<&str>) -> Result<Self> {
+    /// Unless it `may_share`, it makes no call of `cl_khr_gl_sharing`.
+    pub(crate) fn open(gl: &Gl, device: Option<&str>, may_share: bool) -> Result<Self> {
         let device = Device::choose(device, |device| {
             #[cfg(target_os = "linux")]
             if external::same_gpu(gl, device) {
                 return true;
             }
-            sharing::drives(gl, device)
+            may_share && sharing::drives(gl, device)
         })?;
-        let (cl, unshared) = match sharing::context(gl, &device) {
+        let (cl, unshared) = match if may_share {
+            sharing::context(gl, &device)
+        } else {
+            Err(Error::Route("it was ruled out".into()))
+        } {
             Ok(cl) => (cl, None),
             Err(reason) => (cl::Context::new(&device)?, Some(reason.to_string())),
         };

@@ -31,13 +31,14 @@ enum Staging {
 
 impl ReadbackRing {
     pub fn new(gl: &Gl, cl: &Context, size: Size, slots: usize) -> Result<Self> {
+        // Intel's driver pins whatever it reads into, which a GL mapping may not allow.
+        let is_pinned =
+            cl.device.is_gpu() && (size.area() <= PINNED_UP_TO || !cl.device.platform_name.contains("NVIDIA"));
         let slot = |_| {
             let texture = Texture::new(gl, size)?;
             let staging =
                 PixelBuffer::new(gl, size)?.map_or_else(|| Staging::Heap(Pixels::black(size)), Staging::Mapped);
-            let pinned = (cl.device.is_gpu() && size.area() <= PINNED_UP_TO)
-                .then(|| Pinned::new(cl, 4 * size.area()))
-                .transpose()?;
+            let pinned = is_pinned.then(|| Pinned::new(cl, 4 * size.area())).transpose()?;
             Ok(Slot { image: Image::new(cl, size, Format::Rgba8)?, pinned, staging, texture })
         };
         (0..slots).map(slot).collect::<Result<_>>().map(Self)

@@ -33,17 +33,28 @@ pub fn run(interop: &Interop, route: Route, handover: Handover) -> Result<()> {
 
 fn check(texture: &mut SharedTexture, queue: &ocl::Queue, kernel: &Kernel, turn: u32) -> Result<()> {
     let frame = texture.acquire(queue)?;
-    kernel.run(queue, SIZE, &[Arg::Mem(frame.image()), Arg::Bytes(&turn.to_ne_bytes())])?;
+    // The last row is left to the clear that every frame starts with.
+    frame.target().clear(queue)?;
+    kernel.run(
+        queue,
+        Size::new(SIZE.width, SIZE.height - 1),
+        &[Arg::Mem(frame.image()), Arg::Bytes(&turn.to_ne_bytes())],
+    )?;
     frame.release()?;
     // The first turn shows that frames complete. The others rely on the route's own synchronisation alone.
     if turn == 0 && !wait::until(LIMIT, || texture.is_ready())? {
         return Err(Error::Timeout(LIMIT));
     }
     let pixels = texture.present()?.pixels()?;
-    let expected = (0..SIZE.height).flat_map(|y| {
+    let expected = (0..SIZE.height - 1).flat_map(|y| {
         (0..SIZE.width).map(move |x| [3 * x + 37 * turn, 5 * y + 59 * turn, x * y + 83 * turn, x + y + 101 * turn])
     });
-    match expected.zip(pixels.rgba()).filter(|(want, got)| want.map(|channel| channel as u8) != **got).count() {
+    match expected
+        .chain(std::iter::repeat([0; 4]))
+        .zip(pixels.rgba())
+        .filter(|(want, got)| want.map(|channel| channel as u8) != **got)
+        .count()
+    {
         0 => Ok(()),
         wrong => {
             Err(Error::Fault(format!("every call succeeds, but {wrong} of {} test pixels arrive wrong", SIZE.area())))

@@ -24,6 +24,11 @@ fn is_offered(device: &Device) -> bool {
     ["cl_khr_gl_sharing", "cl_khr_gl_event", "cl_APPLE_gl_sharing"].iter().any(|name| device.has(name))
 }
 
+/// A driver looks inside the context that it is given, so NVIDIA's and Mesa's must not be given each other's.
+fn is_same_vendor(gl: &Gl, device: &Device) -> bool {
+    cfg!(target_os = "macos") || device.platform_name.contains("NVIDIA") == gl.driver().contains("NVIDIA")
+}
+
 fn properties(gl: &Gl) -> ContextProperties {
     #[cfg(target_os = "linux")]
     expose_gl_symbols(gl);
@@ -55,6 +60,7 @@ pub fn drives(gl: &Gl, device: &Device) -> bool {
         return gl.renderer().contains(device.name.trim_end_matches(" Compute Engine"));
     }
     is_offered(device)
+        && is_same_vendor(gl, device)
         && {
             let properties = properties(gl).platform(device.platform);
             let current = || core::get_gl_context_info_khr(&properties, core::GlContextInfo::CurrentDevice);
@@ -67,8 +73,7 @@ pub fn context(gl: &Gl, device: &Device) -> Result<Context> {
     if !is_offered(device) {
         return Err(Error::Route(format!("{} lacks cl_khr_gl_sharing", device.name)));
     }
-    // NVIDIA's driver must not be handed another vendor's context.
-    if device.platform_name.contains("NVIDIA") && !gl.driver().contains("NVIDIA") {
+    if !is_same_vendor(gl, device) {
         return Err(Error::Route(format!("OpenGL runs on {}, not on {}", gl.renderer(), device.name)));
     }
     Context::with_properties(device, properties(gl)).map_err(|error| {

@@ -144,6 +144,10 @@ impl SharedTexture {
         let mut batch: Vec<_> = frames.iter().map(|flight| flight.slot).chain(unused).collect();
         let event = self.ring_mut().release(&queue, &batch)?;
         let count = frames.len();
+        if count == 0 {
+            // Its `Acquired` was leaked, so no frame will carry the event.
+            return event.wait().and_then(|()| self.ring_mut().receive(&batch, &event));
+        }
         for (index, mut flight) in frames.into_iter().enumerate() {
             // A marker after the release would cost NVIDIA's GPU another switch.
             flight.marks.iter_mut().for_each(|marks| marks.released = (index + 1 == count).then(|| event.clone()));
@@ -261,7 +265,7 @@ impl SharedTexture {
 impl Drop for SharedTexture {
     fn drop(&mut self) {
         let is_done = self.gl.ensure_current().and_then(|()| self.release_batch()).is_ok()
-            && self.computing.back().is_none_or(|last| last.event.wait_within(Duration::from_secs(60)).is_ok());
+            && self.computing.iter().all(|released| released.event.wait_within(Duration::from_secs(60)).is_ok());
         if !is_done {
             // The device may still write to it.
             mem::forget((self.ring.take(), self.cl.clone()));
@@ -299,7 +303,11 @@ pub struct Acquired<'a> {
 impl Acquired<'_> {
     /// The RGBA8 image, for a `write_only image2d_t` argument. Pixel (0, 0) is the texture's first texel.
     pub fn image(&self) -> &ocl::core::Mem {
-        self.texture.ring().image(self.slot).mem()
+        self.target().mem()
+    }
+
+    pub(crate) fn target(&self) -> &cl::Image {
+        self.texture.ring().image(self.slot)
     }
 
     /// Makes the image argument number `index` of `kernel`. Each frame may have another image, so bind every time.
@@ -349,6 +357,7 @@ impl Frame<'_> {
 
     /// Reads the picture back through OpenGL.
     pub fn pixels(&self) -> Result<Pixels> {
+        self.texture.gl.ensure_current()?;
         self.gl_texture().read_all()
     }
 
@@ -367,9 +376,9 @@ impl Drop for Frame<'_> {
     fn drop(&mut self) {
         // A frame that is presented again needs no fence: the next frame's will follow its draws.
         let Some(flight) = self.flight.take() else { return };
-        match Fence::new(&self.texture.gl) {
+        match self.texture.gl.ensure_current().and_then(|()| Fence::new(&self.texture.gl)) {
             Ok(fence) => self.texture.drawing.push_back((flight, fence)),
-            Err(_) => self.texture.gl.drain(),
+            Err(_) => self.texture.gl.free(|_| self.texture.gl.drain()),
         }
     }
 }

@@ -29,7 +29,16 @@ pub enum Report {
     Done(u8),
 }
 
-/// What the supervisor tells a worker that it starts again.
+/// What the supervisor tells a worker.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Order {
+    /// Comes first.
+    Begin(Option<Resume>),
+    /// The user has interrupted: save what is under way, and exit.
+    Close,
+}
+
+/// How a worker that is started again carries on.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Resume {
     pub state: Vec<u8>,

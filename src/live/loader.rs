@@ -34,6 +34,8 @@ pub enum Request {
 }
 
 pub enum Update {
+    /// The system can watch no more files.
+    Unwatched(String),
     /// A build has begun.
     Building,
     /// It builds and binds. Unless it is stopped, its trial is still to come.
@@ -166,7 +168,7 @@ impl Work {
                 },
                 recv(self.watcher.touched) -> _ => {
                     self.settle(QUIET);
-                    self.watcher.follow(self.files.paths());
+                    self.watch();
                     if self.files.changed() { self.load(false) } else { Ok(()) }
                 }
                 recv(answers) -> answer => self.hear(answer.ok()),
@@ -182,6 +184,10 @@ impl Work {
         }
     }
 
+    fn watch(&mut self) {
+        self.watcher.follow(self.files.paths()).unwrap_or_else(|reason| (self.publish)(Update::Unwatched(reason)));
+    }
+
     /// Waits until the files have been left alone for `quiet`, but not for ever.
     fn settle(&self, quiet: Duration) {
         let start = Instant::now();
@@ -193,7 +199,7 @@ impl Work {
         loop {
             self.files = Files::default();
             let revision = self.sketch.load(&mut self.files);
-            self.watcher.follow(self.files.paths());
+            self.watch();
             let is_whole = match &revision {
                 Ok(revision) => !revision.source.text.trim().is_empty(),
                 Err(error) => !matches!(error, Error::Io { .. }),

@@ -12,13 +12,15 @@ use std::{
 };
 
 use super::{
-    child::{Report, Resume},
+    child::{Order, Report, Resume},
     wire,
 };
 use crate::{Error, Result, wait};
 
 /// How long a worker's teardown may take.
 const TEARDOWN: Duration = Duration::from_secs(1);
+/// How long an interrupted window has to finish a recording.
+const CLOSING: Duration = Duration::from_secs(10);
 const INTERRUPTED: u8 = 130;
 
 #[derive(Default)]
@@ -32,20 +34,38 @@ impl Shared {
         action(&mut self.worker.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// Says whether there was a worker to tell.
+    fn order(&self, order: &Order) -> bool {
+        self.with_worker(|worker| {
+            worker.as_mut().and_then(|it| it.stdin.as_mut()).is_some_and(|pipe| wire::send(pipe, order).is_ok())
+        })
+    }
+
     fn kill(&self) {
         self.with_worker(|worker| worker.as_mut().map(Child::kill));
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    Window,
+    Command,
+    /// The worker writes to standard output itself, and reports nothing.
+    Stream,
+}
+
 /// Runs this program's own command line in a worker, and gives the exit status.
-///
-/// If `streams`, the worker writes to standard output itself and reports nothing.
-pub fn run(streams: bool, environment: &[(&str, &str)]) -> Result<u8> {
-    let shared = Arc::new(Shared::default());
+pub fn run(work: Work, environment: &[(&str, &str)]) -> Result<u8> {
+    let (shared, streams) = (Arc::new(Shared::default()), work == Work::Stream);
     let handler = shared.clone();
     let interrupt = move || {
-        handler.interrupted.store(true, Ordering::SeqCst);
-        handler.kill();
+        let is_first = !handler.interrupted.swap(true, Ordering::SeqCst);
+        let asked = is_first && work == Work::Window && handler.order(&Order::Close);
+        let handler = handler.clone();
+        std::thread::spawn(move || {
+            std::thread::sleep(if asked { CLOSING } else { Duration::ZERO });
+            handler.kill();
+        });
     };
     ctrlc::set_handler(interrupt).map_err(|error| Error::io("handle Ctrl-C")(io::Error::other(error)))?;
     let mut resume = None;
@@ -74,13 +94,13 @@ fn run_worker(shared: &Shared, streams: bool, environment: &[(&str, &str)], resu
         command.stdout(Stdio::inherit());
     }
     let mut worker = command.spawn()?;
-    let (mut lifeline, mut reports) = (worker.stdin.take().expect("it is piped"), worker.stdout.take());
+    let mut reports = worker.stdout.take();
     shared.with_worker(|slot| *slot = Some(worker));
     if shared.interrupted.load(Ordering::SeqCst) {
         shared.kill();
     }
     // A worker that has died already is dealt with below.
-    let _ = wire::send(&mut lifeline, &resume);
+    shared.order(&Order::Begin(resume));
 
     let (mut temporaries, mut state, mut end, mut printed) = (Vec::new(), None, None, Ok(()));
     while end.is_none()
@@ -110,7 +130,11 @@ fn run_worker(shared: &Shared, streams: bool, environment: &[(&str, &str)], resu
             ),
             state,
         ),
-        (None, Some(code)) => End::Status(code as u8),
+        (None, Some(code)) if streams => End::Status(code as u8),
+        // Compilers exit like this when they can't write their cache, and Xlib when the display goes.
+        (None, Some(_)) => {
+            End::Fault("a driver ended the process: is the disk full, or the display gone?".into(), None)
+        }
         (None, None) => End::Fault("the worker process was killed".into(), None),
     }))
 }

@@ -43,7 +43,7 @@ impl Watcher {
     }
 
     /// Watches `paths` and nothing else. Call it again after any event, since folders come and go.
-    pub fn follow<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) {
+    pub fn follow<'a>(&mut self, paths: impl Iterator<Item = &'a Path>) -> Result<(), String> {
         let (mut folders, mut names) = (HashSet::new(), HashSet::new());
         for path in paths.filter_map(|path| std::path::absolute(path).ok()) {
             trace(&path, 8, &mut folders, &mut names);
@@ -53,8 +53,11 @@ impl Watcher {
         }
         // A folder can vanish at any moment. The event for that brings the caller back here.
         self.folders.difference(&folders).for_each(|folder| drop(self.inner.unwatch(folder)));
-        folders.iter().for_each(|folder| drop(self.inner.watch(folder, RecursiveMode::NonRecursive)));
+        let errors: Vec<_> =
+            folders.iter().filter_map(|folder| self.inner.watch(folder, RecursiveMode::NonRecursive).err()).collect();
         self.folders = folders;
+        let limit = errors.iter().find(|error| matches!(error.kind, notify::ErrorKind::MaxFilesWatch));
+        limit.map_or(Ok(()), |error| Err(format!("saves will go unnoticed: {error}")))
     }
 }
 

@@ -10,9 +10,9 @@ use std::{
 
 use super::gallery;
 
-/// Every path that a load looked at, with a hash of its content, or `None` where it couldn't be read.
+/// Every path that a load looked at, with its limit and a hash of its content, if it could be read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Files(BTreeMap<PathBuf, Option<u64>>);
+pub struct Files(BTreeMap<PathBuf, (u64, Option<u64>)>);
 
 impl Files {
     pub const MAX_TEXT: u64 = 16 << 20;
@@ -24,7 +24,7 @@ impl Files {
             return Ok(bytes.to_vec());
         }
         let bytes = read_within(path, limit);
-        self.0.insert(path.into(), bytes.as_deref().ok().map(fingerprint));
+        self.0.insert(path.into(), (limit, bytes.as_deref().ok().map(fingerprint)));
         bytes
     }
 
@@ -43,7 +43,11 @@ impl Files {
 
     /// Whether any of them holds something else now.
     pub fn changed(&self) -> bool {
-        self.0.iter().any(|(path, &then)| read_within(path, Self::MAX_PICTURE).as_deref().ok().map(fingerprint) != then)
+        // A pipe gives its content once.
+        self.0
+            .iter()
+            .filter(|(path, _)| path.is_file() || !path.exists())
+            .any(|(path, &(limit, then))| read_within(path, limit).as_deref().ok().map(fingerprint) != then)
     }
 }
 

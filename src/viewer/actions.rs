@@ -14,9 +14,12 @@ use super::{
     panel::View,
 };
 use crate::{
-    Result, Route, Severity,
+    Result, Route, Severity, Sketch,
     live::Request,
-    sketch::plan::{Binding, Tuning},
+    sketch::{
+        Files,
+        plan::{Binding, Tuning},
+    },
 };
 
 impl App {
@@ -138,6 +141,12 @@ impl App {
             Action::Palette(name) => {
                 self.session.palette = name;
                 self.reopen();
+            }
+            // A stray drop must not cost the user the sketch that is open, and its values.
+            Action::Open(path)
+                if !Sketch::file(&path).read(&mut Files::default()).is_ok_and(|(_, text)| !text.contains('\0')) =>
+            {
+                self.status.notice(Severity::Warning, format!("{} is not a sketch", path.display()), Instant::now());
             }
             Action::Open(path) => {
                 (self.session.opened, self.session.palette, self.session.zoom) = (Some(path.into()), None, None);

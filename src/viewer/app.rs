@@ -122,15 +122,9 @@ fn attributes(events: &ActiveEventLoop, Start { options, session, canvas, .. }: 
     ))
 }
 
-/// Tests `route`, letting the supervisor know, since a driver can crash or hang over it.
 pub fn test_route(interop: &Interop, session: &mut Session, route: Route) -> Result<()> {
     let _watch = watchdog::driver();
-    session.testing = Some(route);
-    session.report(false);
-    let verdict = interop.test(route);
-    session.testing = None;
-    session.report(false);
-    verdict
+    session.trying(Some(route), || interop.test(route))
 }
 
 impl App {
@@ -139,7 +133,10 @@ impl App {
         let window = GlWindow::open(events, attributes(events, &start), start.options.gl_api)?;
         let Start { options, mut session, fault, loader, trial, started, .. } = start;
         window.set_vsync(options.vsync);
-        let interop = Interop::open(&window.gl, options.sketch.device.as_deref())?;
+        let may_share = session.ruled_out.iter().all(|&(route, _)| route != Route::GlSharing);
+        // Opening the device makes the first sharing calls.
+        let open = || Interop::open(&window.gl, options.sketch.device.as_deref(), may_share);
+        let interop = session.trying(may_share.then_some(Route::GlSharing), open)?;
         drop(watch);
         // The helper builds while the routes are tested.
         let size = window.size();
@@ -249,6 +246,7 @@ impl App {
 
     pub fn update(&mut self, update: Update) -> Result<()> {
         match update {
+            Update::Unwatched(reason) => self.status.notice(Severity::Warning, reason, Instant::now()),
             Update::Building => (self.status.building, self.is_faulted) = (Some(Instant::now()), false),
             Update::Planned { plan, is_stopped } => {
                 // The first plan is the one that `--set` was meant for.
@@ -259,7 +257,10 @@ impl App {
                 self.status.building.take_if(|_| is_stopped);
                 (self.plan, self.is_faulted) = (Some(plan), true);
             }
-            Update::Ready(built) => (self.next, self.status.building, self.is_faulted) = (Some(built), None, false),
+            Update::Ready(mut built) => {
+                self.status.succeed(std::mem::take(&mut built.warnings), Instant::now());
+                (self.next, self.status.building, self.is_faulted) = (Some(built), None, false);
+            }
             Update::Failed(error) => {
                 self.fail(error)?;
                 if std::mem::take(&mut self.is_trial_outdated) {
@@ -283,6 +284,7 @@ impl App {
     }
 
     pub fn refresh_overlay(&mut self) {
+        self.overlay.set_strip(self.status.strip(Instant::now()));
         self.overlay.invalidate();
         self.is_stale = true;
     }

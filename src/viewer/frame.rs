@@ -25,13 +25,13 @@ impl App {
         self.is_stale |= !is_due && self.player.busy_since().is_none();
         self.run_overlay(now)?;
         let watch = watchdog::frame(self.options.sketch.timeout);
-        let is_settled = self.change_program(now)?;
+        let is_settled = self.change_program()?;
         if is_due && is_settled {
             self.submit_frames()?;
         }
         let is_new = self.player.is_ready(PATIENCE)?;
         drop(watch);
-        let waited = self.player.busy_since().filter(|_| !is_new).map(|since| since.elapsed());
+        let waited = self.player.busy_since().filter(|_| !is_new).map(|_| self.player.waited);
         waited.map_or(Ok(()), |waited| self.give_up_after(waited))?;
         // A new texture has no picture yet, and a short wait for it is better than a black flash.
         let would_flash = waited.is_some_and(|waited| waited < TICK) && self.player.shown().is_none();
@@ -58,41 +58,41 @@ impl App {
     }
 
     /// Puts in a new program, size or route once no frame is in flight, and says whether none is waiting.
-    fn change_program(&mut self, now: Instant) -> Result<bool> {
+    fn change_program(&mut self) -> Result<bool> {
         let area = self.area();
         let outgrown = self.player.outgrown(area);
         if self.player.busy_since().is_some() {
             return Ok(self.next.is_none() && outgrown.is_none());
         }
         let (built, was_running) = (self.next.take(), self.player.runner.is_some());
-        let Some((program, plan)) = built.as_ref().map(|it| (it.program.clone(), it.plan.clone())).or(outgrown) else {
-            return Ok(true);
-        };
-        match (self.player.start(program, plan, area), built) {
-            (Ok(()), Some(built)) => {
-                if was_running || self.status.error.is_some() {
-                    terminal::say(Severity::Note, format!("reloaded {}", self.name()));
+        let change = built.as_ref().map(|it| (it.program.clone(), it.plan.clone())).or(outgrown);
+        let is_change = change.is_some();
+        match change.map_or(Ok(()), |(program, plan)| self.player.start(program, plan, area)) {
+            Ok(()) => self.status.refusal = None,
+            // The old program goes on, at the old size.
+            Err(error @ (Error::Sketch(_) | Error::Limit(_) | Error::Route(_) | Error::Gl(_))) => {
+                match built {
+                    Some(_) => self.fail(error)?,
+                    None => self.status.refusal = Some(error),
                 }
-                if std::mem::take(&mut self.is_another) {
-                    self.session.clock.restart();
-                    self.player.runner.iter_mut().try_for_each(|runner| runner.restart())?;
-                }
-                self.status.succeed(built.warnings, now);
-                self.session.running = Some(built.fingerprint);
-                self.share();
-            }
-            (Ok(()), None) => {}
-            (Err(error @ (Error::Sketch(_) | Error::Limit(_))), built) => {
-                // The old program goes on. At a size that can't be had it does so at the old one.
-                if built.is_some() || self.status.error.is_none() {
-                    self.fail(error)?;
-                }
-                self.overlay.set_strip(self.status.strip(now));
                 return Ok(true);
             }
-            (Err(error), _) => return Err(error),
+            Err(error) => return Err(error),
         }
-        self.overlay.set_strip(self.status.strip(now));
+        if !is_change {
+            return Ok(true);
+        }
+        if let Some(built) = built {
+            if was_running {
+                terminal::say(Severity::Note, format!("reloaded {}", self.name()));
+            }
+            if std::mem::take(&mut self.is_another) {
+                self.session.clock.restart();
+                self.player.runner.iter_mut().try_for_each(|runner| runner.restart())?;
+            }
+            self.session.running = Some(built.fingerprint);
+            self.share();
+        }
         self.apply_values();
         self.refresh_overlay();
         Ok(true)
@@ -114,7 +114,9 @@ impl App {
                 runner.rewind()?;
             } else {
                 // A recording's frames are evenly spaced, however long they take.
-                clock.advance(recording.or(self.submitted.map(|last| now - last)).unwrap_or(Clock::STEP));
+                // Time in which the system didn't let the window draw is no part of a frame.
+                let elapsed = self.submitted.map(|last| (now - last).min(self.player.last_took + TICK));
+                clock.advance(recording.or(elapsed).unwrap_or(Clock::STEP));
                 self.input.give(inputs);
             }
             if clock.is_paused {
@@ -124,9 +126,6 @@ impl App {
             }
             (inputs.time, inputs.dt) = (clock.time.as_secs_f64(), clock.dt.as_secs_f64());
             (inputs.frame, inputs.phase) = (clock.frame.unwrap_or(0), clock.phase(runner.plan.loop_seconds));
-            // The pointer may have been placed on a larger canvas.
-            (inputs.mouse[0], inputs.mouse[1]) =
-                (inputs.mouse[0].min(runner.canvas.width - 1), inputs.mouse[1].min(runner.canvas.height - 1));
             self.player.submit(inputs, *has_panel, recording.is_some())?;
             self.submitted = Some(now);
             if let Some(period) = recording.or(self.options.vsync.then_some(self.refresh)) {

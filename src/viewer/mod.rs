@@ -99,11 +99,15 @@ impl Viewer {
 
     /// Opens the window, and returns when it closes. Call this from the main thread, once in a process.
     pub fn run(self) -> Result<()> {
-        self.resume(None)
+        self.resume(None, None)
     }
 
-    /// [`Self::run`], carrying on from a viewer that a fault ended.
-    pub(crate) fn resume(self, resume: Option<child::Resume>) -> Result<()> {
+    /// [`Self::run`], carrying on from a viewer that a fault ended, and closing at the supervisor's next order.
+    pub(crate) fn resume(
+        self,
+        resume: Option<child::Resume>,
+        orders: Option<crossbeam_channel::Receiver<child::Order>>,
+    ) -> Result<()> {
         let started = Instant::now();
         let (session, fault) = Session::begin(&self, resume);
         // Any other mistake is shown in the window, which waits for the fix.
@@ -113,13 +117,16 @@ impl Viewer {
             }
             revision => revision.ok().and_then(|revision| revision.likely_size()),
         };
-        let events = window::event_loop::<Update>(self.gl_api)?;
+        let events = window::event_loop::<Option<Update>>(self.gl_api)?;
+        if let Some((orders, proxy)) = orders.map(|orders| (orders, events.create_proxy())) {
+            std::thread::spawn(move || orders.recv().map(|_| proxy.send_event(None).is_ok()));
+        }
         let (proxy, trial) = (events.create_proxy(), Arc::new(Mutex::new(session.trial(Size::new(1, 1)))));
         let shared = trial.clone();
         let loader = Loader::start(
             child::is_supervised(),
             move || shared.lock().unwrap_or_else(PoisonError::into_inner).clone(),
-            move |update| drop(proxy.send_event(update)),
+            move |update| drop(proxy.send_event(Some(update))),
         )?;
         interop::warm_up();
         let start = app::Start { options: self, session, fault, canvas, loader, trial, started };
@@ -148,7 +155,8 @@ impl Shell {
     }
 }
 
-impl ApplicationHandler<Update> for Shell {
+/// An event of `None` closes the window.
+impl ApplicationHandler<Option<Update>> for Shell {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         match self.start.take().map(|start| App::new(events, start)) {
             Some(Ok(app)) => self.app = Some(app),
@@ -160,8 +168,11 @@ impl ApplicationHandler<Update> for Shell {
         }
     }
 
-    fn user_event(&mut self, events: &ActiveEventLoop, update: Update) {
-        self.with_app(events, |app| app.update(update));
+    fn user_event(&mut self, events: &ActiveEventLoop, update: Option<Update>) {
+        self.with_app(events, |app| {
+            app.is_closing |= update.is_none();
+            update.map_or(Ok(()), |update| app.update(update))
+        });
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {

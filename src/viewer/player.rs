@@ -23,6 +23,8 @@ pub struct Player {
     flights: VecDeque<(Instant, bool)>,
     /// How long the last frame took to compute.
     pub last_took: Duration,
+    /// How long [`Self::is_ready`] has waited for the oldest frame. Time spent hidden or suspended doesn't count.
+    pub waited: Duration,
     pub interop: Interop,
 }
 
@@ -35,6 +37,7 @@ impl Player {
             in_flight,
             flights: VecDeque::new(),
             last_took: Duration::ZERO,
+            waited: Duration::ZERO,
             interop,
         }
     }
@@ -59,11 +62,12 @@ impl Player {
     /// Runs `program` from the next frame on. If that fails, what was running still is. No frame may be in flight.
     pub fn start(&mut self, program: Arc<Program>, plan: Arc<Plan>, window: Size) -> Result<()> {
         let canvas = plan.size.unwrap_or(window);
-        let runner = Runner::new(self.interop.cl(), program, plan, canvas, self.runner.as_ref())?;
-        if self.texture.as_ref().is_none_or(|texture| (texture.route(), texture.size()) != (self.route, canvas)) {
-            self.texture = Some(self.interop.texture_on(self.route, canvas, self.in_flight)?);
-        }
-        self.runner = Some(runner);
+        // The texture comes first, because the new runner may change what it shares with the old.
+        let is_new =
+            self.texture.as_ref().is_none_or(|texture| (texture.route(), texture.size()) != (self.route, canvas));
+        let texture = is_new.then(|| self.interop.texture_on(self.route, canvas, self.in_flight)).transpose()?;
+        self.runner = Some(Runner::new(self.interop.cl(), program, plan, canvas, self.runner.as_ref())?);
+        self.texture = texture.or(self.texture.take());
         Ok(())
     }
 
@@ -82,18 +86,18 @@ impl Player {
 
     /// Sleeps up to `patience` for the oldest frame, and says whether there is one to present.
     pub fn is_ready(&mut self, patience: Duration) -> Result<bool> {
-        self.texture
-            .as_mut()
-            .filter(|_| !self.flights.is_empty())
-            .map_or(Ok(false), |texture| wait::until(patience, || texture.is_ready()))
+        let Some(texture) = self.texture.as_mut().filter(|_| !self.flights.is_empty()) else { return Ok(false) };
+        let is_ready = wait::until(patience, || texture.is_ready())?;
+        self.waited += if is_ready { Duration::ZERO } else { patience };
+        Ok(is_ready)
     }
 
     /// The frame that [`Self::is_ready`] found, and whether it is to be recorded.
     pub fn present(&mut self) -> Result<Option<(Frame<'_>, bool)>> {
-        let Some((texture, (since, is_recorded))) = self.texture.as_mut().zip(self.flights.pop_front()) else {
+        let Some((texture, (_, is_recorded))) = self.texture.as_mut().zip(self.flights.pop_front()) else {
             return Ok(None);
         };
-        self.last_took = since.elapsed();
+        self.last_took = std::mem::take(&mut self.waited);
         Ok(Some((texture.present()?, is_recorded)))
     }
 

@@ -89,6 +89,16 @@ impl Session {
         Trial { inputs: self.inputs.clone(), tuning: self.tuning.clone(), window }
     }
 
+    /// Makes calls for `route`, letting the supervisor know, since a driver can crash or hang over them.
+    pub fn trying<T>(&mut self, route: Option<Route>, calls: impl FnOnce() -> T) -> T {
+        self.testing = route;
+        self.report(false);
+        let outcome = calls();
+        self.testing = None;
+        self.report(false);
+        outcome
+    }
+
     /// Leaves a copy with the supervisor. A new viewer helps only if it has something to leave out: a route, or
     /// the revision where `revives` allows. So restarts can't loop.
     pub fn report(&self, revives: bool) {

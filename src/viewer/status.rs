@@ -8,6 +8,8 @@ use crate::{Diagnostic, Error, Severity, terminal};
 pub struct Status {
     /// Why the saved sketch isn't the one that is running.
     pub error: Option<Error>,
+    /// Why the canvas can't follow the window to its present size.
+    pub refusal: Option<Error>,
     pub warnings: Vec<Diagnostic>,
     /// Since when a build or its trial has been under way.
     pub building: Option<Instant>,
@@ -92,7 +94,7 @@ impl Status {
                 .filter(|_| self.note().is_none())
                 .map(|(severity, text, _)| Line::plain(*severity, text)),
         );
-        match &self.error {
+        match self.error.as_ref().or(self.refusal.as_ref()) {
             Some(Error::Sketch(diagnostics)) => lines.extend(diagnostics.iter().map(Line::from)),
             Some(other) => lines.push(Line::plain(Severity::Error, other)),
             None => lines.extend(self.warnings.iter().filter(|_| self.warn_until.is_some()).map(Line::from)),

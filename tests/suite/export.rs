@@ -161,7 +161,9 @@ fn a_failure_leaves_the_old_output_and_nothing_else() {
     // A limit on the size of files stands in for a full disk. The first run has the driver write its cache.
     sandbox.ok("render plasma -o -");
     for file in outputs {
-        let script = format!("trap '' XFSZ; ulimit -f 400; exec \"$0\" render plasma --frames 240 --scale 4 -o {file}");
+        let script = format!(
+            "trap '' XFSZ; ulimit -f 4000; exec \"$0\" render plasma --frames 99999 --fps 3.3 --scale 2 -o {file}"
+        );
         let ran = Ran::from(sandbox.tool("sh").args(["-c", &script]).arg(program()).output().unwrap());
         assert!(
             ran.status == Some(1) && (ran.err.contains("too large") || ran.err.contains("ffmpeg failed")),

@@ -78,6 +78,7 @@ pub fn mistakes(desktop: &Desktop) {
 
     for (mistake, message) in [
         (solid("", "oops"), "a.cl:4:54: error: use of undeclared identifier 'oops'"),
+        (" ".repeat(17 << 20), "past the limit of 16 MiB"),
         ("#pragma pixcl lop 2\n".to_owned() + &red(1), "did you mean `loop`?"),
         (
             "#pragma pixcl buffer b count=2000000000\n".to_owned() + &solid(", global float16 *b", "b[x].x++"),
@@ -155,4 +156,24 @@ fn reloads_and_resizes_leave_nothing_behind() {
     let [early, late] = churn(&Desktop::new(Sandbox::new()), count, "");
     println!("after 10: {early:?}\nafter {count}: {late:?}");
     early.assert_flat(late);
+}
+
+#[test]
+fn an_edited_once_pass_fills_its_table_afresh_even_when_paused() {
+    let source = |add: u8| {
+        let fill = format!(
+            "kernel void fill(global int *table) {{ table[get_global_id(1) * 16 + get_global_id(0)] += {add}; }}"
+        );
+        format!(
+            "#pragma pixcl pass fill once\n#pragma pixcl pass k\n{fill}\n{}",
+            solid(", global const int *table", "table[x]")
+        )
+    };
+    let desktop = Desktop::with(source(10));
+    let live = desktop.open(&format!("a.cl {WINDOW}"));
+    live.shows([10; 3]);
+    live.keys("space");
+    live.titled("paused");
+    desktop.write("a.cl", source(7));
+    live.shows([7; 3]);
 }

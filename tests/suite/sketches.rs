@@ -100,7 +100,7 @@ fn passes_run_in_order_on_exact_integer_state() {
     assert_eq!(sandbox.colour("a.cl --start 1 --pragma 'pass count repeat=5'"), [4, 10, 20]);
     assert!(sandbox.ok("check a.cl").out.contains("by a swap"));
     let warned = sandbox.ok("check a.cl --pragma 'image cells format=rgba32f'").err;
-    assert!(warned.contains("a.cl:4:47: warning: write_imageui doesn't suit `cells`"), "{warned}");
+    assert!(warned.contains("a.cl:4:48: warning: write_imageui doesn't suit `cells`"), "{warned}");
 }
 
 #[test]

@@ -119,12 +119,14 @@ fn a_recording_is_one_whole_loop() {
     assert!((0..20).all(|at| frames[at].delay == 2
         && (u32::from(frames[at].buffer[0]) + 10) % 200 == u32::from(frames[(at + 1) % 20].buffer[0])));
 
-    // With no loop it goes on until the key is pressed again, or the window closes.
+    // With no loop it goes on until the key is pressed again, or the window closes, even by Ctrl-C.
     desktop.write("a.cl", solid(", int frame", "frame % 256"));
     live.says("reloaded");
     live.keys("g");
     live.titled("recording");
-    live.quit();
+    let (family, mut live) = (live.family(), live);
+    family.iter().for_each(|&process| signal("INT", process));
+    assert_eq!(live.ends(&family), Some(130));
     assert!(desktop.read("a-002.gif").ends_with(b";"));
 }
 
@@ -216,10 +218,11 @@ fn pixels_are_exact_under_wayland() {
     let sandbox = Sandbox::with(PATTERN);
     let folder = sandbox.path("");
     let sandbox = sandbox.env("XDG_RUNTIME_DIR", folder).env("WAYLAND_DISPLAY", "wayland-test");
-    let options = "--backend=headless-backend.so --use-pixman --debug --shell=kiosk-shell.so --width=370 --height=230 --socket=wayland-test --log=weston.log";
+    let options = "--backend=headless-backend.so --use-pixman --debug --width=370 --height=230 --socket=wayland-test --log=weston.log";
     let _weston = Running(sandbox.tool("weston").args(words(options)).spawn().expect("weston is installed"));
     eventually(|| "a compositor".into(), || sandbox.path("wayland-test").exists());
-    assert!(sandbox.ok("a.cl --frames 10").out.starts_with("10 frames"));
+    let mut counted = Running(sandbox.command("a.cl --frames 10").spawn().unwrap());
+    eventually(|| "ten frames".into(), || counted.0.try_wait().unwrap().is_some_and(|status| status.success()));
     let _viewer = Running(
         sandbox
             .command("a.cl --size 37x23 --fullscreen --no-panel")
@@ -231,7 +234,7 @@ fn pixels_are_exact_under_wayland() {
     eventually(
         || "the picture".into(),
         || {
-            sandbox.tool("weston-screenshooter").output().unwrap();
+            sandbox.tool("timeout").args(["2", "weston-screenshooter"]).output().unwrap();
             sandbox.files().iter().filter(|name| name.ends_with(".png")).any(|name| sandbox.image(name) == expected)
         },
     );

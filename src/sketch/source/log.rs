@@ -62,7 +62,8 @@ impl Source {
                 Some((_, line, column)) => self.place(line.saturating_sub(1), column.saturating_sub(1)),
                 None => None,
             };
-            if place.is_some() || severity == Severity::Error {
+            // Apple's compiler says this of every function that isn't static.
+            if (place.is_some() && !message.starts_with("no previous prototype")) || severity == Severity::Error {
                 // PoCL renames the built-in functions.
                 let (place, message) = (place.unwrap_or_else(|| self.start()), message.replace("'_cl_", "'"));
                 diagnostics.push(Diagnostic { severity, place, message });

@@ -116,7 +116,10 @@ impl Overlay {
     }
 
     pub fn has_keyboard(&self) -> bool {
-        self.egui.as_ref().is_some_and(|egui| egui.state.egui_ctx().egui_wants_keyboard_input())
+        self.egui
+            .as_ref()
+            .map(|egui| egui.state.egui_ctx())
+            .is_some_and(|it| it.egui_wants_keyboard_input() || it.any_popup_open())
     }
 
     /// Whether a control is being dragged, or a pop-up is open.
