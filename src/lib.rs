@@ -64,3 +64,7 @@ fn seeded() -> proptest::test_runner::Config {
 
 #[cfg(all(test, feature = "cli"))]
 mod fuzz;
+
+#[cfg(all(doctest, feature = "window"))]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

@@ -1,1 +1,54 @@
-//! x
+//! Every sketch and every `pixcl` command in the manual runs. Its Rust is covered by the documentation tests.
+
+use std::{fs, path::Path};
+
+use crate::common::{live::*, *};
+
+/// The fenced blocks of a page, each as its language and its text.
+fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+}
+
+#[test]
+fn every_sketch_and_command_runs() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let mut count = 0;
+    for page in pages.chain([root.join("README.md")]) {
+        let desktop = Desktop::new(Sandbox::new());
+        for (language, text) in blocks(&fs::read_to_string(&page).unwrap()) {
+            if language == "c" {
+                let name = text.lines().next().unwrap().trim_start_matches("// ");
+                desktop.write(name, text);
+                let ran = desktop.ok(&format!("check {name}"));
+                assert!(ran.err.is_empty() || page.ends_with("own-kernel.md"), "{}", ran.err);
+                count += 1;
+            }
+            for line in text.lines().filter(|_| language == "sh").filter_map(|line| line.strip_prefix("pixcl ")) {
+                let line = line.split(" # ").next().unwrap();
+                // A window must end, and a benchmark needn't be long.
+                let extra = match words(line)[0] {
+                    "bench" if !line.contains("--sizes") => "--sizes 64x36 --frames 4",
+                    "new" | "check" | "render" | "doctor" | "gallery" => "",
+                    _ => "--frames 4",
+                };
+                desktop.ok(&format!("{line} {extra}"));
+                count += 1;
+            }
+        }
+    }
+    assert!(count > 20, "only {count} were found");
+}
+
+#[test]
+fn the_man_page_the_completions_and_the_manual_have_every_option() {
+    let sandbox = Sandbox::new();
+    let (man, completions) = (sandbox.ok("man").out.replace("\\-", "-"), sandbox.ok("completions zsh").out);
+    let manual = include_str!("../../docs/command-line.md");
+    for command in ["", "new", "render", "bench", "doctor"] {
+        let help = sandbox.ok(&format!("{command} -h")).out;
+        for option in help.split_whitespace().filter(|word| word.starts_with("--") && !["--help", "--help')", "--version"].contains(word)) {
+            assert!(man.contains(option) && completions.contains(option) && manual.contains(option), "{option}");
+        }
+    }
+}
