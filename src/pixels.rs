@@ -1,19 +1,56 @@
 //! Pictures in host memory, and the formats of images on a device.
 
+use std::sync::{Arc, Mutex, Weak};
+
 use serde::{Deserialize, Serialize};
 
 use crate::Size;
 
 /// A picture in host memory: 8-bit RGBA, in rows from the top left.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Pixels {
     size: Size,
     bytes: Vec<u8>,
+    /// Where its memory goes when it is dropped, if that is still there.
+    home: Weak<Mutex<Vec<Vec<u8>>>>,
 }
+
+/// The memory of dropped pictures, for the next ones. Fresh memory costs a large frame more than its transfer does.
+#[derive(Default)]
+pub struct Pool(Arc<Mutex<Vec<Vec<u8>>>>);
+
+impl Pool {
+    const MOST: usize = 4;
+
+    /// A picture of `size` that holds anything.
+    pub fn take(&self, size: Size) -> Pixels {
+        let used = self.0.lock().ok().and_then(|mut free| free.pop()).filter(|bytes| bytes.len() == size.area() * 4);
+        Pixels { size, bytes: used.unwrap_or_else(|| vec![0; size.area() * 4]), home: Arc::downgrade(&self.0) }
+    }
+}
+
+impl Drop for Pixels {
+    fn drop(&mut self) {
+        if let Some(home) = self.home.upgrade()
+            && let Ok(mut free) = home.lock()
+            && free.len() < Pool::MOST
+        {
+            free.push(std::mem::take(&mut self.bytes));
+        }
+    }
+}
+
+impl PartialEq for Pixels {
+    fn eq(&self, other: &Self) -> bool {
+        (self.size, &self.bytes) == (other.size, &other.bytes)
+    }
+}
+
+impl Eq for Pixels {}
 
 impl Pixels {
     pub(crate) fn black(size: Size) -> Self {
-        Self { size, bytes: vec![0; size.area() * 4] }
+        Self { size, bytes: vec![0; size.area() * 4], home: Weak::new() }
     }
 
     /// The width and height.

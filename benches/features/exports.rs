@@ -66,21 +66,22 @@ pub fn gif() {
         return;
     }
     // Few colours of its own, a palette, and more colours than a GIF can hold.
-    for (size, frames) in [("320x180", 200), ("1280x720", 50)] {
+    for (size, frames) in [("320x180", 600), ("1280x720", 150)] {
         for sketch in ["dusk", "plasma --palette pico8", "fractal --palette none"] {
             let render = format!("render {sketch} --size {size} --fps 50 --frames {frames}");
-            let ours = best(2, || time(&mut sandbox.command(&format!("{render} -o ours.gif"))));
+            let compute = time(&mut sandbox.command(&format!("{render} -o -")));
+            let ours = time(&mut sandbox.command(&format!("{render} -o ours.gif")));
             let ffmpeg = format!(
                 "ffmpeg -y -f rawvideo -pix_fmt rgba -s {size} -r 50 -i - -vf 'split[a][b];[a]palettegen[p];[b][p]paletteuse' theirs.gif"
             );
-            let theirs = best(2, || shell(&sandbox, &format!("\"$0\" {render} -o - | {ffmpeg}")));
+            let theirs = shell(&sandbox, &format!("\"$0\" {render} -o - | {ffmpeg}"));
             let [small, large] = ["ours.gif", "theirs.gif"]
                 .map(|file| File::open(sandbox.path(file)).unwrap().metadata().unwrap().len() >> 10);
             row(
                 &format!("GIF of `{sketch}`, {size}: {small} KiB"),
                 ours,
                 theirs,
-                &format!("piped through ffmpeg: {large} KiB"),
+                &format!("piped through ffmpeg: {large} KiB; the frames alone take {compute:.2?}"),
             );
         }
     }

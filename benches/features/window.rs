@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     PLAIN, best,
-    common::{live::*, *},
+    common::live::*,
     floor::Bare,
     plain, row, salt, time,
 };

@@ -1,8 +1,11 @@
 // Turns an image or a buffer into the picture, through the palette if there is one. It follows pixcl.h.
 
 // `palette` holds `count` colours, then the same in OKLab. `matches` remembers what `best_match` found.
-#define FINISH_PARAMS write_only image2d_t screen, global const float4 *palette, int count, int dither, global uint *matches
-#define FINISH(colour) write_imagef(screen, px_pixel(), finish(colour, palette, count, dither, matches))
+// `range` has the values that are black and white.
+#define FINISH_PARAMS \
+    write_only image2d_t screen, global const float4 *palette, int count, int dither, global uint *matches, float2 range
+#define FINISH(value) \
+    write_imagef(screen, px_pixel(), finish(((value) - range.x) / (range.y - range.x), palette, count, dither, matches))
 
 kernel void prepare_palette(global float4 *palette, int count) {
     int i = get_global_id(0);
@@ -66,11 +69,11 @@ kernel void show_imagef(FINISH_PARAMS, read_only image2d_t image) {
 }
 
 kernel void show_imageui(FINISH_PARAMS, read_only image2d_t image) {
-    FINISH(convert_float4(read_imageui(image, nearest, stretched(get_image_dim(image)))) / 255.0f);
+    FINISH(convert_float4(read_imageui(image, nearest, stretched(get_image_dim(image)))));
 }
 
 kernel void show_imagei(FINISH_PARAMS, read_only image2d_t image) {
-    FINISH(convert_float4(read_imagei(image, nearest, stretched(get_image_dim(image)))) / 255.0f);
+    FINISH(convert_float4(read_imagei(image, nearest, stretched(get_image_dim(image)))));
 }
 
 // The scalar at `index`. The kinds are those of `Scalar` in sketch/number.rs, in order.
@@ -93,7 +96,7 @@ float scalar_at(global const uchar *data, int kind, size_t index) {
 }
 
 // `shape` is the scalar's kind, the stride, the layout (gray, rgb, rgba, bgra) and the number of pixels held.
-kernel void show_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, float2 range) {
+kernel void show_buffer(FINISH_PARAMS, global const uchar *data, int4 shape) {
     size_t pixel = get_global_id(1) * get_global_size(0) + get_global_id(0), at = pixel * shape.y;
     float4 value = (float4)(range.xxx, range.y);
     if (pixel < shape.w) {
@@ -101,5 +104,5 @@ kernel void show_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, flo
         if (shape.z > 0) value.yz = (float2)(scalar_at(data, shape.x, at + 1), scalar_at(data, shape.x, at + 2));
         if (shape.z > 1) value.w = scalar_at(data, shape.x, at + 3);
     }
-    FINISH(((shape.z == 3 ? value.zyxw : value) - range.x) / (range.y - range.x));
+    FINISH(shape.z == 3 ? value.zyxw : value);
 }

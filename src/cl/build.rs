@@ -30,26 +30,36 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     // Drivers compile as OpenCL C 1.2 unless told otherwise, and that has no `read_write`.
     let version = context.device.version();
     let standard = version.split(' ').nth(1).filter(|&number| number >= "2" && scan.mentions("read_write"));
-    let options = format!(
+    let mut options = format!(
         "-cl-kernel-arg-info{}",
         standard.map(|number| format!(" -cl-std=CL{}.0", &number[..1])).unwrap_or_default()
     );
-    let compile =
-        |text: &str, types: &BTreeSet<String>| Program::compile(context, &(text.to_owned() + &probe(types)), &options);
+    let compile = |text: &str, options: &str, types: &BTreeSet<String>| {
+        Program::compile(context, &(text.to_owned() + &probe(types)), options)
+    };
 
     // Drivers reflect a typedef or a struct by its name alone, so a probe kernel asks what each is. The names are
     // read off the text first, which nearly always saves a second build.
     let mut probed: BTreeSet<_> = scan.argument_types().into_iter().filter(|name| needs_probe(name)).collect();
-    let (mut text, (mut program, mut log)) = (source.text.clone(), compile(&source.text, &probed)?);
+    let (mut text, (mut program, mut log)) = (source.text.clone(), compile(&source.text, &options, &probed)?);
     if program.is_none() && !probed.is_empty() {
         probed.clear();
-        (program, log) = compile(&text, &probed)?;
+        (program, log) = compile(&text, &options, &probed)?;
     }
     let mut diagnostics = source.diagnose(&log, program.is_none());
     if let Some((corrected, warnings)) = program.is_none().then(|| scan.corrected()).flatten()
-        && let (built @ Some(_), _) = compile(&corrected, &probed)?
+        && let (built @ Some(_), _) = compile(&corrected, &options, &probed)?
     {
         (program, text, diagnostics) = (built, corrected, warnings);
+    }
+    // On a device with no doubles `1.0` is a float, and kernels that were written on one rely on that.
+    if program.is_none() && log.contains("double") && !scan.mentions("double") {
+        options += " -cl-single-precision-constant";
+        if let (built @ Some(_), _) = compile(&text, &options, &probed)? {
+            let place = diagnostics.first().map_or_else(|| source.start(), |first| first.place.clone());
+            (program, diagnostics) =
+                (built, vec![place.warning("a double is mixed with floats, so every constant is read as a float")]);
+        }
     }
     let Some(mut program) = program else {
         if scan.mentions("double") && !context.device.has("cl_khr_fp64") {
@@ -62,7 +72,7 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     let args = kernels.iter().flat_map(|kernel| &kernel.args);
     let needed: BTreeSet<_> = args.map(|arg| arg.type_name.clone()).filter(|name| needs_probe(name)).collect();
     if !needed.is_subset(&probed) {
-        let (again, log) = compile(&text, &needed)?;
+        let (again, log) = compile(&text, &options, &needed)?;
         let unsized_type =
             || source.start().error(format!("cannot size the types of the kernels' arguments: {}", log.trim()));
         (program, probed) = (again.ok_or_else(unsized_type)?, needed);

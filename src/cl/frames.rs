@@ -5,7 +5,7 @@ use std::{collections::VecDeque, mem, ptr::NonNull, sync::Arc, time::Duration};
 use super::{Context, Device, Event, Image, Inputs, Runner, build, flush};
 use crate::{
     Diagnostic, Error, Pixels, Result, Size, Sketch,
-    pixels::Format,
+    pixels::{Format, Pool},
     sketch::{Files, plan::Plan},
     watchdog,
 };
@@ -25,6 +25,7 @@ pub struct Frames {
     pending: VecDeque<(Event, Pixels)>,
     runner: Runner,
     target: Image,
+    pool: Pool,
     /// The inputs of the next frame to enqueue.
     inputs: Inputs,
     fps: f64,
@@ -49,7 +50,18 @@ impl Frames {
     pub(crate) fn of(context: &Context, runner: Runner, inputs: Inputs, timeout: Duration) -> Result<Self> {
         let (target, pending, warnings) =
             (Image::new(context, runner.canvas, Format::Rgba8)?, VecDeque::new(), Vec::new());
-        Ok(Self { pending, runner, target, inputs, fps: 60.0, end: 0, timeout, warnings, is_checked: false })
+        Ok(Self {
+            pending,
+            runner,
+            target,
+            pool: Pool::default(),
+            inputs,
+            fps: 60.0,
+            end: 0,
+            timeout,
+            warnings,
+            is_checked: false,
+        })
     }
 
     fn set_fps(&mut self, fps: f64) -> Result<()> {
@@ -138,7 +150,7 @@ impl Frames {
         // The first frame goes alone, so that a kernel that overruns is stopped before it does so again.
         while self.pending.is_empty() || (self.is_checked && self.pending.len() < 3 && self.inputs.frame < self.end) {
             self.compute()?;
-            let mut pixels = Pixels::black(self.size());
+            let mut pixels = self.pool.take(self.size());
             // SAFETY: the pixels stay in `pending` until the event is done, or else are leaked.
             let event = unsafe { self.target.start_read(&queue, NonNull::from(pixels.rgba_mut().as_flattened_mut())) }?;
             self.pending.push_back((event, pixels));
@@ -162,7 +174,9 @@ impl Frames {
 /// A picture of one colour is most likely a wrong guess, if any was made.
 fn flat_warning(plan: &Plan, pixels: &Pixels) -> Option<Diagnostic> {
     let screen = &plan.resources[plan.screen];
-    (plan.is_foreign() && pixels.rgba().iter().all(|pixel| (0..3).all(|at| pixel[at].abs_diff(pixels.rgba()[0][at]) <= 2))).then(|| {
+    let is_like = |a: &[u8; 4], b: &[u8; 4]| (0..3).all(|at| a[at].abs_diff(b[at]) <= 8);
+    let (all, middle) = (pixels.rgba(), pixels.rgba()[pixels.rgba().len() * 2 / 3]);
+    (plan.is_foreign() && all.iter().filter(|pixel| !is_like(pixel, &middle)).nth(all.len() / 200).is_none()).then(|| {
         screen.place.warning(format!(
             "all of `{}` is one colour or nearly, so a guess or its `range` may be wrong: `pixcl check` lists the guesses", screen.name
         ))

@@ -215,7 +215,7 @@ impl Runner {
             Some(store) => self.show.draw(
                 &self.context,
                 queue,
-                (&store.current, &plan.resources[shown].shape),
+                (&store.current, &plan.resources[shown]),
                 shown == plan.screen,
                 target,
             ),

@@ -7,7 +7,7 @@ use crate::{
     Result, Size,
     sketch::{
         gallery,
-        plan::{Plan, Shape},
+        plan::{Plan, Resource, Shape},
     },
 };
 
@@ -60,20 +60,29 @@ impl Show {
         Ok(Rc::new(Self { kernels, colours, dither: plan.dither, palette, matches }))
     }
 
-    /// Draws `memory`, whose shape is `shape`, over all of `target`.
+    /// Draws `memory`, which holds `resource`, over all of `target`.
     pub fn draw(
         &self,
         context: &Context,
         queue: &ocl::Queue,
-        (memory, shape): (&Memory, &Shape),
+        (memory, resource): (&Memory, &Resource),
         mapped: bool,
         target: &Image,
     ) -> Result<()> {
         let (count, dither) =
             ((if mapped { self.colours.len() as u32 } else { 0 }).to_ne_bytes(), self.dither.to_ne_bytes());
         let (palette, matches) = (Arg::Mem(self.palette.mem()), Arg::Mem(self.matches.mem()));
-        let common =
-            [Arg::Mem(target.mem()), palette, Arg::Bytes(&count), Arg::Bytes(&dither), matches, Arg::Mem(memory.mem())];
+        let (shape, (black, white)) = (&resource.shape, resource.view().range);
+        let range = [black as f32, white as f32];
+        let common = [
+            Arg::Mem(target.mem()),
+            palette,
+            Arg::Bytes(&count),
+            Arg::Bytes(&dither),
+            matches,
+            Arg::Bytes(bytemuck::cast_slice(&range)),
+            Arg::Mem(memory.mem()),
+        ];
         match shape {
             Shape::Image { format, .. } => self
                 .kernels
@@ -82,8 +91,7 @@ impl Show {
             Shape::Buffer { view, .. } => {
                 let pixels = (shape.bytes(target.size) / (view.stride * view.scalar.bytes())).min(target.size.area());
                 let numbers = [view.scalar as u32, view.stride as u32, view.layout as u32, pixels as u32];
-                let range = [view.range.0 as f32, view.range.1 as f32];
-                let own = [Arg::Bytes(bytemuck::cast_slice(&numbers)), Arg::Bytes(bytemuck::cast_slice(&range))];
+                let own = [Arg::Bytes(bytemuck::cast_slice(&numbers))];
                 self.kernels.get(context, "show_buffer")?.run(queue, target.size, &[&common[..], &own].concat())
             }
         }

@@ -207,7 +207,7 @@ impl Settings {
         let spec = self.resource(&name);
         put(&mut spec.is_image, is_image, &name)?;
         let known: &[_] = if is_image {
-            &["format=", "size=", "file="]
+            &["format=", "size=", "file=", "range="]
         } else {
             &["count=", "layout=", "range=", "values=", "file="]
         };

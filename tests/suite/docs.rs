@@ -12,7 +12,8 @@ fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
 #[test]
 fn every_sketch_and_command_runs() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let pages =
+        fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
     let mut count = 0;
     for page in pages.chain([root.join("README.md")]) {
         let desktop = Desktop::new(Sandbox::new());
@@ -47,7 +48,10 @@ fn the_man_page_the_completions_and_the_manual_have_every_option() {
     let manual = include_str!("../../docs/command-line.md");
     for command in ["", "new", "render", "bench", "doctor"] {
         let help = sandbox.ok(&format!("{command} -h")).out;
-        for option in help.split_whitespace().filter(|word| word.starts_with("--") && !["--help", "--help')", "--version"].contains(word)) {
+        for option in help
+            .split_whitespace()
+            .filter(|word| word.starts_with("--") && !["--help", "--help')", "--version"].contains(word))
+        {
             assert!(man.contains(option) && completions.contains(option) && manual.contains(option), "{option}");
         }
     }

@@ -36,6 +36,12 @@ pub fn outputs(sandbox: &Sandbox) {
             "int row = get_global_id(0), col = get_global_id(1), x = col, y = row;",
             "out[y * cols + x] = (uchar4)(r, g, b, 0);",
         ),
+        (
+            "global pixel *out, int ww",
+            "int a = get_global_id(0), c = get_global_id(1), x = c, y = a;",
+            "out[ww * a + c] =\u{a0}(uchar4)(r, g, b, 0);",
+        ),
+        ("global float4 *out, int W", PLACE, "out[i] = (float4)(r, g, b, 0) / 255.0;"),
     ] {
         sandbox.write("a.cl", kernel(arguments, place, write));
         assert_eq!(sandbox.render("a.cl --size 7x5"), expected(), "{arguments}: {write}");
@@ -87,7 +93,8 @@ fn what_cannot_be_known_is_said_with_its_flag() {
         sandbox.render("a.cl --size 7x5 --pragma 'bind v screen' --pragma 'buffer v layout=gray range=0..255'");
     assert_eq!(picture.get_pixel(6, 0).0, [12, 12, 12, 255]);
 
-    sandbox.write("a.cl", kernel("global uchar *out, int W", PLACE, "out[i] = 0;"));
+    sandbox.write("a.cl", kernel("write_only image2d_t out, int W", PLACE, "write_imageui(out, (int2)(x, y), 1);"));
+    assert_eq!(sandbox.colour("a.cl --pragma 'image out range=0..5'"), [51; 3]);
     assert!(sandbox.ok("render a.cl -o a.png").err.contains("all of `out` is one colour"));
     sandbox.write("a.cl", kernel("global uchar *out, int W", PLACE, "out[i + i + i] = 9;"));
     sandbox.fails("render a.cl -o a.png", 1, "wrote out of bounds, past the 262144 x uchar of `out`");

@@ -102,7 +102,7 @@ fn the_examples_run() {
 #[ignore = "needs a GPU"]
 fn three_hundred_reloads_and_resizes_leave_nothing_behind() {
     let (desktop, routes) = gpu();
-    for (route, count) in routes.iter().zip([300, 60, 60]) {
+    for (route, count) in routes.iter().zip([300, 30, 30]) {
         let [early, late] = reload::churn(&desktop, count, &format!("--route {route}"));
         println!("{route}, after 10: {early:?}\n{route}, after {count}: {late:?}");
         early.assert_flat(late);

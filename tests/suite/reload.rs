@@ -77,7 +77,10 @@ pub fn mistakes(desktop: &Desktop) {
     live.until("the fix", || live.colour().is_some_and(|[red, ..]| red == 200) && !live.has_error_strip());
 
     for (mistake, message) in [
-        (solid("", "oops"), "a.cl:4:54: error: use of undeclared identifier 'oops'"),
+        (
+            "\nint f(void) { return oops; }\n".to_owned() + &red(1),
+            "a.cl:2:22: error: use of undeclared identifier 'oops'",
+        ),
         (" ".repeat(17 << 20), "past the limit of 16 MiB"),
         ("#pragma pixcl lop 2\n".to_owned() + &red(1), "did you mean `loop`?"),
         (
@@ -145,6 +148,7 @@ pub fn churn(desktop: &Desktop, count: u32, options: &str) -> [Footprint; 2] {
             early = live.footprint();
         }
     }
+    live.until("a spare helper", || live.family().len() == 4);
     let late = live.footprint();
     live.quit();
     [early, late]

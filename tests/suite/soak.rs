@@ -20,6 +20,14 @@ pub fn soak(desktop: &Desktop, crashing: bool) {
     let settle = |red: u8| {
         desktop.write("a.cl", faulty(red, "0", ""));
         live.until("the last save", || live.colour().is_some_and(|colour| colour[0] == red));
+        // The same route and a spare helper, so that the two counts can be compared.
+        live.until("the same route", || {
+            live.x("getwindowname %").contains("- readback -") || {
+                live.keys("n sleep 0.6");
+                false
+            }
+        });
+        live.until("a spare helper", || live.family().len() == 4);
         live.footprint()
     };
     settle(254);

@@ -21,7 +21,11 @@ impl Resource {
             let Shape::Buffer { element, .. } = &self.shape else { return Ok(None) };
             return Ok((!self.values.is_empty()).then(|| element.encode(&self.values).into()));
         };
-        let (mut image, view) = (Cow::Borrowed(picture.pixels()?), self.view());
+        let (mut image, mut view) = (Cow::Borrowed(picture.pixels()?), self.view());
+        if matches!(self.shape, Shape::Image { format: Format::Rgba8, .. }) {
+            // It stores as bytes what kernels see as 0 to 1.
+            view.range = (255.0 * view.range.0, 255.0 * view.range.1);
+        }
         // A kernel finds its way round a buffer by the canvas's size.
         if matches!(self.shape, Shape::Buffer { .. }) && picture.size != canvas {
             image = Cow::Owned(image.resize_exact(canvas.width, canvas.height, FilterType::Triangle));
@@ -45,15 +49,16 @@ impl Resource {
     }
 
     /// How it holds a picture. An image's format comes down to the same terms as a buffer's layout.
-    fn view(&self) -> View {
+    pub fn view(&self) -> View {
         let (scalar, white) = match self.shape {
             Shape::Buffer { view, .. } => return view,
-            Shape::Image { format: Format::Rgba8 | Format::Rgba8Ui, .. } => (Scalar::UChar, 255.0),
+            Shape::Image { format: Format::Rgba8, .. } => (Scalar::UChar, 1.0),
+            Shape::Image { format: Format::Rgba8Ui, .. } => (Scalar::UChar, 255.0),
             Shape::Image { format: Format::Rgba16F, .. } => (Scalar::Half, 1.0),
             Shape::Image { format: Format::Rgba32F, .. } => (Scalar::Float, 1.0),
             Shape::Image { .. } => (Scalar::Int, 255.0),
         };
-        View { scalar, stride: 4, layout: Layout::Rgba, range: (0.0, white), guessed: false }
+        View { scalar, stride: 4, layout: Layout::Rgba, range: self.range.unwrap_or((0.0, white)), guessed: false }
     }
 }
 

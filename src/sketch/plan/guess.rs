@@ -19,8 +19,11 @@ const PREFIXES: &[&str] = &[
 ];
 
 const INPUTS: [(Input, &[&str]); 7] = [
-    (Input::Width, &["width", "w", "sizex", "xsize", "resx", "xres", "cols", "columns", "dimx", "xdim", "nx"]),
-    (Input::Height, &["height", "h", "sizey", "ysize", "resy", "yres", "rows", "dimy", "ydim", "ny"]),
+    (
+        Input::Width,
+        &["width", "w", "ww", "wx", "sizex", "xsize", "resx", "xres", "cols", "columns", "dimx", "xdim", "nx"],
+    ),
+    (Input::Height, &["height", "h", "hh", "wy", "sizey", "ysize", "resy", "yres", "rows", "dimy", "ydim", "ny"]),
     (Input::Resolution, &["resolution", "res", "size", "dim", "dims", "dimensions"]),
     (Input::Time, &["time", "t", "elapsed", "globaltime"]),
     (Input::Dt, &["dt", "timedelta", "deltatime"]),
@@ -195,12 +198,17 @@ pub fn canvas<'a>(numbers: impl Iterator<Item = (&'a str, u32)> + Clone) -> Opti
 
 /// Whether `code` takes its row from the first dimension and its column from the second.
 pub fn is_transposed(code: &Reach) -> bool {
-    let named = |dimension: &str, ends: [&str; 2]| {
-        let name =
-            code.find(&format!("= get_global_id ( {dimension} )")).next().and_then(|at| code.0.get(at.checked_sub(1)?));
-        name.is_some_and(|name| words(name).iter().any(|word| ends.contains(&word.as_str())))
+    let variable = |dimension: u8| {
+        let at = code.find(&format!("= get_global_id ( {dimension} )")).next()?;
+        code.0.get(at.checked_sub(1)?).copied()
     };
-    named("0", ["row", "y"]) && named("1", ["col", "x"])
+    let (Some(first), Some(second)) = (variable(0), variable(1)) else { return false };
+    let is_named = |name, names: [&str; 2]| words(name).iter().any(|word| names.contains(&word.as_str()));
+    let is_width = |name| input(name, Number { scalar: Scalar::Int, lanes: 1 }) == Some(Input::Width);
+    let counts_rows = |name| {
+        code.find("*").any(|at| matches!(code.0[at.max(1) - 1..], [a, _, b, ..] if (a == name && is_width(b)) || (b == name && is_width(a))))
+    };
+    (is_named(first, ["row", "y"]) && is_named(second, ["col", "x"])) || (counts_rows(first) && !counts_rows(second))
 }
 
 /// Whether `code` shares out its work by the number of groups, and never looks inside one.
@@ -218,4 +226,14 @@ pub fn normalizes(code: &Reach) -> bool {
 /// Whether `code` counts neighbours as Life does, so that its cells are 0 or 1.
 pub fn is_automaton(code: &Reach) -> bool {
     code.has("== 3") && code.has("==|< 2")
+}
+
+/// Values for a table of weights that the host would have filled: enough for any window, and a mean over 3x3.
+pub fn weights(name: &str, element: &Element) -> Option<Vec<Num>> {
+    let is_weights =
+        ["filter", "mask", "kernel", "weight", "coef", "gauss"].iter().any(|word| plain(name).contains(word));
+    element
+        .number()
+        .filter(|number| is_weights && number.scalar.is_float())
+        .map(|number| vec![Num::Real(1.0 / 9.0); 1024 * number.lanes])
 }

@@ -149,6 +149,8 @@ pub struct Resource {
     /// What it first holds, in place of zeros.
     pub picture: Option<Picture>,
     pub values: Vec<Num>,
+    /// For an image, the values that are black and white, unless they are its format's own.
+    pub range: Option<(f64, f64)>,
     /// Whether any pass reads it, as itself or as `prev_X`.
     pub is_read: bool,
     /// Whether it needs a second copy for `prev_X`.
@@ -188,7 +190,12 @@ impl Plan {
     pub fn is_direct(&self) -> bool {
         let screen = &self.resources[self.screen];
         let plain = screen.shape == Shape::Image { format: Format::Rgba8, size: None };
-        plain && self.resets_screen && !screen.is_read && screen.picture.is_none() && self.palette.is_none()
+        plain
+            && self.resets_screen
+            && !screen.is_read
+            && screen.picture.is_none()
+            && screen.range.is_none()
+            && self.palette.is_none()
     }
 
     /// Whether the kernel seems written for another host, which is when pixcl guesses most.

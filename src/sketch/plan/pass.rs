@@ -73,7 +73,7 @@ impl Binder<'_> {
             }
             self.guess(
                 format!("`{kernel}` is launched with rows in its first dimension"),
-                format!("--pragma 'pass {kernel} items=WxH'"),
+                format!("--pragma 'pass {kernel} items={}' puts columns there", self.plan.size_alone()),
             );
             return Items::Transposed;
         };
@@ -220,7 +220,7 @@ impl Binder<'_> {
                     self.risky_guess(
                         &it.place,
                         what,
-                        format!("--set {name}=VALUE, or `#pragma pixcl param {name} VALUE`"),
+                        format!("--set {name}=VALUE, a `param` pragma, or a `bind` to an input such as `width`"),
                     );
                 }
                 param

@@ -39,12 +39,10 @@ impl<'a> Binder<'a> {
         uses.iter_mut().filter(|it| it.is_resource && it.name == "screen").for_each(|it| it.name = screen);
 
         let input = self.input(uses, screen)?;
-        let screen_element = uses.iter().find(|it| it.name == screen).and_then(|it| it.element());
+        let shown = uses.iter().find(|it| it.is_resource && it.name == screen).expect("the screen is one of them");
         for name in names(&*uses) {
             let own: Vec<_> = uses.iter().filter(|it| it.is_resource && it.name == name).collect();
-            let is_filter_input =
-                screen != "screen" && (own[0].element() == screen_element || guess::by_name(&[name], false).is_some());
-            let resource = self.resource(&own, name == screen, input == Some(name), is_filter_input)?;
+            let resource = self.resource(&own, input == Some(name), shown)?;
             if name == screen {
                 self.plan.screen = self.plan.resources.len();
                 // A filter that works in place starts from its picture each frame.
@@ -127,10 +125,12 @@ impl<'a> Binder<'a> {
         Ok(Some(name))
     }
 
-    /// `may_be_input` says that a buffer looks like a filter's picture, should nothing else fill it.
-    fn resource(&mut self, uses: &[&Use], is_screen: bool, is_input: bool, may_be_input: bool) -> Result<Resource> {
+    fn resource(&mut self, uses: &[&Use], is_input: bool, screen: &Use) -> Result<Resource> {
         let (first, specs) = (uses[0], &self.revision.settings.resources);
-        let name = first.name;
+        let (name, is_screen, is_foreign) = (first.name, first.name == screen.name, screen.name != "screen");
+        // Whether a buffer looks like a filter's picture, should nothing else fill it.
+        let may_be_input =
+            is_foreign && (first.element() == screen.element() || guess::by_name(&[name], false).is_some());
         let unsaid = ResourceSpec { place: first.place.clone(), ..<_>::default() };
         // A pragma may know it by the name that it is bound by, or by an argument's own.
         let aliases = [name]
@@ -153,8 +153,16 @@ impl<'a> Binder<'a> {
         }
 
         let mut picture = self.revision.pictures.get(if is_input { "" } else { alias }).cloned();
+        let mut weights = None;
         if picture.is_none() && spec.values.is_none() && !uses.iter().any(|it| it.writes()) && first.reads() {
-            if !first.previous && (first.is_image() || (spec.count.is_none() && may_be_input)) {
+            weights = first.element().and_then(|element| guess::weights(name, element));
+            if weights.is_some() {
+                self.risky_guess(
+                    &first.place,
+                    format!("`{name}` gets the weights of a 3x3 box blur"),
+                    format!("--pragma 'buffer {name} values=A,B,...'"),
+                );
+            } else if !first.previous && (first.is_image() || (spec.count.is_none() && may_be_input)) {
                 picture = Some(Picture::open(Path::new(gallery::SAMPLE), &first.place, &mut Files::default())?);
                 self.risky_guess(
                     &first.place,
@@ -175,8 +183,17 @@ impl<'a> Binder<'a> {
         } else {
             self.buffer(uses, spec, is_screen, picture.is_some())?
         };
-        let (place, values) = (spec.place.clone(), value(&spec.values).unwrap_or_default());
-        Ok(Resource { name: name.into(), place, shape, picture, values, is_read, has_previous: false })
+        let is_integers = matches!(shape, Shape::Image { format, .. } if format.call_suffix() != "f");
+        let range = value(&spec.range).or_else(|| {
+            let is_cells = is_integers && is_foreign && guess::is_automaton(&self.scan.reach(first.kernel));
+            is_cells
+                .then(|| {
+                    self.guess(format!("`{name}` goes from 0 to 1"), format!("--pragma 'image {name} range=0..255'"))
+                })
+                .map(|()| (0.0, 1.0))
+        });
+        let (place, values) = (spec.place.clone(), value(&spec.values).or(weights).unwrap_or_default());
+        Ok(Resource { name: name.into(), place, shape, picture, values, range, is_read, has_previous: false })
     }
 
     fn image(

@@ -98,6 +98,10 @@ impl Assembler<'_> {
             return Err(at(offset).error("a NUL byte: this is not text, or is UTF-16 with no byte-order mark"));
         }
         let code = lex::blank_comments(&file.text).map_err(|offset| at(offset).error("this comment never ends"))?;
+        // Code copied from a web page has these, and they can't be seen.
+        let code = ['\u{a0}', '\u{200b}', '\u{feff}']
+            .iter()
+            .fold(code, |code, &blank| code.replace(blank, &" ".repeat(blank.len_utf8())));
         let known = self.identities.len();
         let identity = *self.identities.entry(path.canonicalize().unwrap_or_else(|_| path.into())).or_insert(known);
         let folder = path.parent().unwrap_or(path).into();
