@@ -101,7 +101,7 @@ fn read_and_plan(source: &str) {
     let signatures = [Signature { name: "k".into(), symbol: "k".into(), args, group: None }];
     let planned = Sketch::source(source).load(&mut Files::default()).and_then(|revision| {
         let scan = revision.scan();
-        let _ = (scan.argument_types(), scan.corrected());
+        let _ = (scan.argument_types(), scan.corrected(), scan.explain_crash(""));
         revision.plan(&signatures).map(|plan| plan.describe(&<_>::default()))
     });
     assert!(!planned.unwrap_or_else(|error| error.to_string()).is_empty());

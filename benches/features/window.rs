@@ -5,12 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::{
-    PLAIN, best,
-    common::live::*,
-    floor::Bare,
-    plain, row, salt, time,
-};
+use crate::{PLAIN, best, common::live::*, floor::Bare, plain, row, salt, time};
 
 /// The number that follows `label` in the summary that `--frames` prints.
 fn figure(summary: &str, label: &str) -> Duration {

@@ -1,11 +1,16 @@
 // Turns an image or a buffer into the picture, through the palette if there is one. It follows pixcl.h.
 
 // `palette` holds `count` colours, then the same in OKLab. `matches` remembers what `best_match` found.
-// `range` has the values that are black and white.
+// `range` has the values that are black and white, and then 1 if alpha is to be kept.
 #define FINISH_PARAMS \
-    write_only image2d_t screen, global const float4 *palette, int count, int dither, global uint *matches, float2 range
+    write_only image2d_t screen, global const float4 *palette, int count, int dither, global uint *matches, float3 range
 #define FINISH(value) \
-    write_imagef(screen, px_pixel(), finish(((value) - range.x) / (range.y - range.x), palette, count, dither, matches))
+    write_imagef(screen, px_pixel(), finish(ranged(value, range), palette, count, dither, matches))
+
+float4 ranged(float4 value, float3 range) {
+    value = (value - range.x) / (range.y - range.x);
+    return (float4)(value.xyz, range.z != 0.0f ? value.w : 1.0f);
+}
 
 kernel void prepare_palette(global float4 *palette, int count) {
     int i = get_global_id(0);

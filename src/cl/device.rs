@@ -141,6 +141,7 @@ impl Device {
     }
 
     /// What OpenGL and Vulkan also know this device by.
+    #[cfg(target_os = "linux")]
     pub fn uuid(&self) -> Option<[u8; 16]> {
         const CL_DEVICE_UUID_KHR: u32 = 0x106A;
         self.has("cl_khr_device_uuid").then(|| self.raw(CL_DEVICE_UUID_KHR).try_into().ok())?

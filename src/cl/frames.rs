@@ -158,7 +158,8 @@ impl Frames {
         }
         self.wait(&self.pending[0].0)?;
         let (_, mut pixels) = self.pending.pop_front().expect("one is pending");
-        if !self.plan().alpha {
+        // Any other frame was made opaque on the device.
+        if !self.plan().alpha && self.plan().is_direct() {
             pixels.make_opaque();
         }
         if !mem::replace(&mut self.is_checked, true) {

@@ -34,6 +34,7 @@ pub struct Show {
     kernels: Rc<ShowKernels>,
     colours: Vec<[u8; 4]>,
     dither: u32,
+    alpha: bool,
     /// The colours as `float4`, then the same in OKLab.
     pub palette: Buffer,
     /// Remembered matches, which make the cost of a pixel the same for any size of palette.
@@ -43,7 +44,9 @@ pub struct Show {
 impl Show {
     pub fn new(context: &Context, queue: &ocl::Queue, plan: &Plan, earlier: Option<&Rc<Self>>) -> Result<Rc<Self>> {
         let colours = plan.palette.as_ref().map(|palette| palette.colours.clone()).unwrap_or_default();
-        if let Some(same) = earlier.filter(|earlier| earlier.colours == colours && earlier.dither == plan.dither) {
+        if let Some(same) = earlier.filter(|earlier| {
+            earlier.colours == colours && (earlier.dither, earlier.alpha) == (plan.dither, plan.alpha)
+        }) {
             return Ok(same.clone());
         }
         let kernels = earlier.map(|earlier| earlier.kernels.clone()).unwrap_or_default();
@@ -57,7 +60,7 @@ impl Show {
             let args = [Arg::Mem(palette.mem()), Arg::Bytes(&count.to_ne_bytes())];
             kernels.get(context, "prepare_palette")?.run(queue, Size::new(count, 1), &args)?;
         }
-        Ok(Rc::new(Self { kernels, colours, dither: plan.dither, palette, matches }))
+        Ok(Rc::new(Self { kernels, colours, dither: plan.dither, alpha: plan.alpha, palette, matches }))
     }
 
     /// Draws `memory`, which holds `resource`, over all of `target`.
@@ -73,7 +76,7 @@ impl Show {
             ((if mapped { self.colours.len() as u32 } else { 0 }).to_ne_bytes(), self.dither.to_ne_bytes());
         let (palette, matches) = (Arg::Mem(self.palette.mem()), Arg::Mem(self.matches.mem()));
         let (shape, (black, white)) = (&resource.shape, resource.view().range);
-        let range = [black as f32, white as f32];
+        let range = [black as f32, white as f32, u8::from(self.alpha).into(), 0.0];
         let common = [
             Arg::Mem(target.mem()),
             palette,

@@ -50,6 +50,16 @@ pub fn main() -> ExitCode {
 }
 
 impl Cli {
+    fn compiler_crashed(&self, how: &str) -> Error {
+        let sketch = match &self.command {
+            Some(Command::Check(args)) => args,
+            Some(Command::Render(args)) => &args.sketch,
+            _ => &self.window.sketch,
+        };
+        let revision = sketch.sketch(Sketch::default()).load(&mut <_>::default());
+        revision.map_or_else(|error| error, |revision| Error::Sketch(revision.scan().explain_crash(how)))
+    }
+
     /// Whether frames go to standard output.
     fn streams(&self) -> bool {
         matches!(&self.command, Some(Command::Render(args)) if args.output == Path::new("-"))
@@ -68,8 +78,12 @@ fn start(cli: &Cli) -> Result<u8> {
         _ if cli.streams() && io::IsTerminal::is_terminal(&io::stdout()) => {
             return Err(Error::Usage("raw frames are not for a terminal: pipe them to a program or a file".into()));
         }
-        Some(_) => return supervisor::run(if cli.streams() { Work::Stream } else { Work::Command }, &ENVIRONMENT),
-        None => return supervisor::run(Work::Window, &ENVIRONMENT),
+        Some(_) => {
+            return supervisor::run(if cli.streams() { Work::Stream } else { Work::Command }, &ENVIRONMENT, |how| {
+                cli.compiler_crashed(how)
+            });
+        }
+        None => return supervisor::run(Work::Window, &ENVIRONMENT, |how| cli.compiler_crashed(how)),
     };
     match io::stdout().write_all(&text) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write to standard output")(error)),

@@ -6,12 +6,14 @@ use super::args::{RenderArgs, SketchArgs};
 use crate::{
     Error, Frames, Result, Severity, Size, Sketch,
     export::{self, Clip, Gif, Kind, Raw, Staging},
-    live::child,
+    live::child::{self, Report},
     terminal,
 };
 
 fn open(sketch: &Sketch, fps: f64) -> Result<Frames> {
+    child::report(&Report::Compiling(true));
     let mut frames = terminal::muted(|| Frames::new(sketch, fps))?;
+    child::report(&Report::Compiling(false));
     terminal::diagnostics(&frames.take_warnings());
     Ok(frames)
 }

@@ -26,12 +26,34 @@ impl Gl {
         require_current(&context)?;
         let display = context.display();
         // SAFETY: the context is current, and the loader is its own display's.
-        let functions = unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) };
+        let mut functions = unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) };
         let version = functions.version();
         if version.is_embedded || (version.major, version.minor) < (3, 3) {
             return Err(Error::Gl(format!("OpenGL 3.3 is needed, and the context is {version:?}")));
         }
+        if Self::is_debugged() && functions.supports_debug() {
+            // SAFETY: the context is current, and has debug output.
+            unsafe {
+                functions.enable(glow::DEBUG_OUTPUT);
+                functions.debug_message_callback(|_, kind, _, _, text| {
+                    eprintln!("OpenGL {}: {text}", if kind == glow::DEBUG_TYPE_ERROR { "error" } else { "remark" });
+                });
+                let (source, kind) = (glow::DEBUG_SOURCE_APPLICATION, glow::DEBUG_TYPE_MARKER);
+                functions.debug_message_insert(
+                    source,
+                    kind,
+                    0,
+                    glow::DEBUG_SEVERITY_NOTIFICATION,
+                    "debug output is on",
+                );
+            }
+        }
         Ok(Self { functions: Arc::new(functions), context })
+    }
+
+    /// Whether the user has asked for the driver's debug output.
+    pub fn is_debugged() -> bool {
+        std::env::var_os("PIXCL_GL_DEBUG").is_some()
     }
 
     pub fn context(&self) -> &PossiblyCurrentContext {

@@ -93,6 +93,7 @@ pub(super) fn core_context(config: &Config, window: Option<RawWindowHandle>) -> 
     let attributes = ContextAttributesBuilder::new()
         .with_context_api(ContextApi::OpenGl(Some(Version::new(3, 3))))
         .with_profile(GlProfile::Core)
+        .with_debug(Gl::is_debugged())
         .build(window);
     // SAFETY: the window, if any, outlives the call.
     unsafe { config.display().create_context(config, &attributes) }.map_err(failed("make an OpenGL 3.3 context"))

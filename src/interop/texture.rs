@@ -42,8 +42,10 @@ pub struct SharedTexture {
     drawing: VecDeque<(Flight, Fence)>,
     /// The slot that GL holds.
     shown: Option<usize>,
-    /// Whether frames are marked for [`Stages`], and whether GL's clock means anything.
-    timing: Option<bool>,
+    /// Whether frames are marked for [`Stages`].
+    is_timed: bool,
+    /// A software renderer has none to speak of: it stamps when it sorts the work, not when it draws.
+    has_gl_clock: bool,
     landed: VecDeque<Landed>,
     cl: cl::Context,
     gl: Gl,
@@ -80,9 +82,23 @@ impl SharedTexture {
     pub(crate) const MAX_IN_FLIGHT: usize = 3;
 
     pub(super) fn new(gl: &Gl, cl: &cl::Context, route: Route, ring: Box<dyn Ring>, depth: usize) -> Self {
-        let (batch, computing, drawing, shown, timing, landed) = <_>::default();
+        let (batch, computing, drawing, shown, is_timed, landed) = <_>::default();
         let (ring, cl, gl) = (Some(ring), cl.clone(), gl.clone());
-        Self { ring, route, depth, next: 0, batch, computing, drawing, shown, timing, landed, cl, gl }
+        Self {
+            ring,
+            route,
+            depth,
+            next: 0,
+            batch,
+            computing,
+            drawing,
+            shown,
+            is_timed,
+            has_gl_clock: !gl.is_software(),
+            landed,
+            cl,
+            gl,
+        }
     }
 
     fn ring(&self) -> &dyn Ring {
@@ -122,8 +138,7 @@ impl SharedTexture {
         if !self.make_room(true) {
             return Err(Error::Usage("every frame in flight has been computed: present one first".into()));
         }
-        let mut flight =
-            Flight { slot: self.next, submitted: Instant::now(), marks: self.timing.map(|_| <_>::default()) };
+        let mut flight = Flight { slot: self.next, submitted: Instant::now(), marks: self.is_timed.then(<_>::default) };
         flight.mark(queue)?;
         if self.batch.is_none() {
             let count = if self.ring().batching() == Batching::Single { 1 } else { self.depth - self.computing.len() };
@@ -174,7 +189,7 @@ impl SharedTexture {
         let Some(Released { mut flight, event, batch }) = self.computing.pop_front() else {
             return self.present_again();
         };
-        let stamped = self.timing == Some(true);
+        let stamped = self.has_gl_clock && flight.marks.is_some();
         let mut receive = || {
             if stamped && self.route == Route::Readback {
                 // The wait for OpenCL is no part of the upload.
@@ -255,10 +270,7 @@ impl SharedTexture {
 
     /// Turns on the marks that [`Landed::stages`] come from. They slow a frame a little.
     pub(crate) fn time_stages(&mut self, on: bool) {
-        if on != self.timing.is_some() {
-            // A software renderer stamps when it sorts the work, not when it draws.
-            self.timing = on.then(|| !self.gl.is_software());
-        }
+        self.is_timed = on;
     }
 }
 
@@ -367,8 +379,8 @@ impl Frame<'_> {
 
     /// Ends the draw stage, if stages are being timed.
     pub(crate) fn drawn(&mut self) -> Result<()> {
-        let SharedTexture { gl, timing, .. } = &self.texture;
-        self.flight.as_mut().map_or(Ok(()), |flight| flight.stamp(gl, *timing == Some(true)))
+        let SharedTexture { gl, has_gl_clock, .. } = &self.texture;
+        self.flight.as_mut().map_or(Ok(()), |flight| flight.stamp(gl, *has_gl_clock))
     }
 }
 

@@ -23,6 +23,8 @@ pub enum Report {
     Temporary(PathBuf),
     /// What to start the worker again with after a fault, or `None` for not starting it again.
     State(Option<Vec<u8>>),
+    /// Whether a crash from now on would be the compiler's.
+    Compiling(bool),
     /// The worker is about to exit, because it can't use the device any more.
     Fault(String),
     /// The work is over, with this exit status. Only teardown is left.

@@ -279,7 +279,9 @@ impl Work {
                 Some(how) if is_trial => Error::Fault(format!(
                     "the kernel crashed at its trial frame ({how}): look for an access out of bounds"
                 )),
-                Some(how) => Error::Fault(format!("the compiler crashed ({how})")),
+                Some(how) => {
+                    Error::Sketch(self.last.iter().flat_map(|revision| revision.scan().explain_crash(&how)).collect())
+                }
                 None if job.is_retry => Error::Fault("the build was killed: is the machine out of memory?".into()),
                 None => return self.load(true),
             },

@@ -55,7 +55,8 @@ pub enum Work {
 }
 
 /// Runs this program's own command line in a worker, and gives the exit status.
-pub fn run(work: Work, environment: &[(&str, &str)]) -> Result<u8> {
+/// `compiler_crashed` makes the error for that, from how it did.
+pub fn run(work: Work, environment: &[(&str, &str)], compiler_crashed: impl FnOnce(&str) -> Error) -> Result<u8> {
     let (shared, streams) = (Arc::new(Shared::default()), work == Work::Stream);
     let handler = shared.clone();
     let interrupt = move || {
@@ -75,6 +76,7 @@ pub fn run(work: Work, environment: &[(&str, &str)]) -> Result<u8> {
             End::Status(status) => return Ok(status),
             // A viewer offers a state only while it tries something that it won't try again unasked.
             End::Fault(reason, Some(state)) => resume = Some(Resume { state, reason }),
+            End::Compiler(how) => return Err(compiler_crashed(&how)),
             End::Fault(reason, None) => return Err(Error::Fault(reason)),
         }
     }
@@ -82,6 +84,7 @@ pub fn run(work: Work, environment: &[(&str, &str)]) -> Result<u8> {
 
 enum End {
     Status(u8),
+    Compiler(String),
     Fault(String, Option<Vec<u8>>),
 }
 
@@ -103,12 +106,14 @@ fn run_worker(shared: &Shared, streams: bool, environment: &[(&str, &str)], resu
     shared.order(&Order::Begin(resume));
 
     let (mut temporaries, mut state, mut end, mut printed) = (Vec::new(), None, None, Ok(()));
+    let mut is_compiling = false;
     while end.is_none()
         && let Some(report) = reports.as_mut().and_then(wire::receive)
     {
         match report {
             Report::Output(text) => printed = printed.and_then(|()| io::stdout().write_all(text.as_bytes())),
             Report::Temporary(path) => temporaries.push(path),
+            Report::Compiling(now) => is_compiling = now,
             Report::State(latest) => state = latest,
             Report::Fault(reason) => end = Some(End::Fault(reason, state.take())),
             Report::Done(status) => end = Some(End::Status(status)),
@@ -124,6 +129,7 @@ fn run_worker(shared: &Shared, streams: bool, environment: &[(&str, &str)], resu
     // A closed pipe only means that the reader has seen enough.
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
     Ok(end.unwrap_or_else(|| match (status.and_then(wire::crash), status.and_then(|status| status.code())) {
+        (Some(how), _) if is_compiling => End::Compiler(how),
         (Some(how), _) => End::Fault(
             format!(
                 "the kernel or the driver crashed ({how}): look for an access out of bounds, or run `pixcl doctor`"

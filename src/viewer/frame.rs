@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::{
     app::{App, TICK, Wanted},
     clock::Clock,
+    pacing::History,
     session::Session,
 };
 use crate::{Error, Result, Severity, Size, live::child, terminal, watchdog};
@@ -126,7 +127,8 @@ impl App {
             }
             (inputs.time, inputs.dt) = (clock.time.as_secs_f64(), clock.dt.as_secs_f64());
             (inputs.frame, inputs.phase) = (clock.frame.unwrap_or(0), clock.phase(runner.plan.loop_seconds));
-            self.player.submit(inputs, *has_panel, recording.is_some())?;
+            let is_timed = *has_panel && (clock.is_paused || inputs.frame % History::TIMED_EVERY as u64 == 0);
+            self.player.submit(inputs, is_timed, recording.is_some())?;
             self.submitted = Some(now);
             if let Some(period) = recording.or(self.options.vsync.then_some(self.refresh)) {
                 self.pacer.began(now, period);

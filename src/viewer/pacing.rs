@@ -35,6 +35,8 @@ pub struct History {
 
 impl History {
     pub const LENGTH: usize = 120;
+    /// Stages are timed for one frame in this many, which shares no factor with the length of a batch.
+    pub const TIMED_EVERY: usize = 4;
 
     pub fn show(&mut self, now: Instant) {
         self.shown += 1;

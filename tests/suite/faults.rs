@@ -105,6 +105,12 @@ fn commands_print_the_cause_and_exit_with_1() {
         }
     }
     assert_eq!(sandbox.files(), ["a.cl"]);
+    sandbox.write("a.cl", solid(", int CRASH_COMPILER", "x, y, oops"));
+    sandbox.layer("plain").fails(
+        "check a.cl",
+        1,
+        "a.cl:4:60: error: the compiler crashed (SIGSEGV), perhaps because `oops` is not declared",
+    );
 }
 
 #[test]

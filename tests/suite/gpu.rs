@@ -23,6 +23,7 @@ fn gpu() -> (Desktop, Vec<&'static str>) {
 fn every_route_shows_exact_pixels() {
     let (desktop, routes) = gpu();
     for route in routes {
+        window::raises_no_gl_error(route);
         window::exact_pixels(&desktop, &format!("--route {route}"));
         window::exact_pixels(&desktop, &format!("--route {route} --vsync off"));
         let live = desktop.open(&format!("--route {route} --window 963x541 --no-panel"));

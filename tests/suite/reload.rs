@@ -81,6 +81,8 @@ pub fn mistakes(desktop: &Desktop) {
             "\nint f(void) { return oops; }\n".to_owned() + &red(1),
             "a.cl:2:22: error: use of undeclared identifier 'oops'",
         ),
+        // This crashes NVIDIA's compiler, and has its place all the same.
+        (solid("", "oops"), "a.cl:4:54: error: "),
         (" ".repeat(17 << 20), "past the limit of 16 MiB"),
         ("#pragma pixcl lop 2\n".to_owned() + &red(1), "did you mean `loop`?"),
         (

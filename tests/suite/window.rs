@@ -24,6 +24,12 @@ pub fn exact_pixels(desktop: &Desktop, options: &str) {
     live.quit();
 }
 
+pub fn raises_no_gl_error(route: &str) {
+    let said =
+        Desktop::new(Sandbox::new().env("PIXCL_GL_DEBUG", "1")).ok(&format!("starter --frames 20 --route {route}")).err;
+    assert!(said.contains("debug output is on") && !said.contains("OpenGL error"), "{said}");
+}
+
 #[test]
 fn pixels_are_exact_under_glx() {
     exact_pixels(&Desktop::new(Sandbox::new()), "--gl-api glx");
@@ -39,8 +45,7 @@ fn pixels_are_exact_on_plain_opengl_3_3_and_raise_no_gl_error() {
     let plain =
         Sandbox::new().env("MESA_GL_VERSION_OVERRIDE", "3.3").env("MESA_EXTENSION_OVERRIDE", "-GL_ARB_buffer_storage");
     exact_pixels(&Desktop::new(plain), "");
-    let debug = Desktop::new(Sandbox::new().env("MESA_DEBUG", "1"));
-    assert!(!debug.ok("starter --frames 20").err.contains("Mesa"));
+    raises_no_gl_error("readback");
 }
 
 #[test]

@@ -1,9 +1,38 @@
-//! Mistakes that some vendors' compilers let pass, and that published kernels therefore have.
+//! Mistakes that compilers treat differently: those that some let pass, and those that crash one.
 
 use super::Scan;
-use crate::Diagnostic;
+use crate::{Diagnostic, sketch::number::Number};
 
 impl Scan<'_> {
+    /// What can be said when the compiler has crashed. NVIDIA's does on some misspelt names in a vector literal, so
+    /// this points at values in brackets whose name is found nowhere else.
+    pub fn explain_crash(&self, how: &str) -> Vec<Diagnostic> {
+        let is_suspect = |&at: &usize| {
+            let word = self.words[at];
+            word.starts_with(char::is_lowercase)
+                && matches!(self.word(at.wrapping_sub(1)), "(" | "," | "+" | "-" | "*" | "/")
+                && matches!(self.word(at + 1), ")" | "," | "+" | "-" | "*" | "/" | ".")
+                && Number::named(word).is_none()
+                && !["true", "false"].contains(&word)
+                && !self.macros.contains_key(word)
+                && self.words.iter().filter(|&&other| other == word).count() == 1
+        };
+        let mut suspects: Vec<_> =
+            self.functions.values().flat_map(|function| function.body.clone()).filter(is_suspect).collect();
+        suspects.sort_unstable();
+        let named = suspects.into_iter().take(3).filter_map(|at| {
+            let message = format!("the compiler crashed ({how}), perhaps because `{}` is not declared", self.words[at]);
+            Some(self.source.place(self.places[at].0, self.places[at].1)?.error(message))
+        });
+        Some(named.collect::<Vec<_>>()).filter(|named| !named.is_empty()).unwrap_or_else(|| {
+            vec![
+                self.source
+                    .start()
+                    .error(format!("the compiler crashed ({how}): if it does on every sketch, run `pixcl doctor`")),
+            ]
+        })
+    }
+
     /// The source as a strict compiler wants it, and a warning for each change. `None` if there is nothing to change.
     pub fn corrected(&self) -> Option<(String, Vec<Diagnostic>)> {
         let mut edits = Vec::new();

@@ -16,7 +16,7 @@ use crate::{Diagnostic, Error, Interop, Result, Route, Size, cl::Runner, gl::win
 /// In points.
 pub const WIDTH: f32 = 300.0;
 /// How often the panel's figures change. In between, the same triangles are painted again.
-const REFRESH: Duration = Duration::from_millis(100);
+const REFRESH: Duration = Duration::from_millis(200);
 
 /// The part of a window of `size` that is left for the picture.
 pub fn area(size: Size, window: &Window, has_panel: bool) -> Size {

@@ -44,11 +44,15 @@ fn graph(ui: &mut Ui, history: &History) {
     let total = |stages: &Stages| stages.times().into_iter().flatten().sum::<f64>();
     let tallest = history.stages.iter().map(total).fold(1e-6, f64::max);
     let mut bars = egui::Mesh::default();
-    for (age, stages) in history.stages.iter().rev().enumerate() {
-        let (right, mut bottom) = (rect.right() - age as f32 * step, rect.bottom());
-        for (index, time) in stages.times().into_iter().enumerate() {
-            let top = bottom - (time.unwrap_or(0.0) / tallest) as f32 * rect.height() * 0.55;
-            bars.add_colored_rect(Rect::from_min_max(pos2(right - step, top), pos2(right, bottom)), colour(index));
+    let width = step * History::TIMED_EVERY as f32;
+    for (age, stages) in history.stages.iter().rev().take(History::LENGTH / History::TIMED_EVERY).enumerate() {
+        let (right, mut bottom) = (rect.right() - age as f32 * width, rect.bottom());
+        for (index, time) in stages.times().into_iter().enumerate().filter_map(|(index, time)| Some((index, time?))) {
+            let top = bottom - (time / tallest) as f32 * rect.height() * 0.55;
+            bars.add_colored_rect(
+                Rect::from_min_max(pos2(right - width + 1.0, top), pos2(right, bottom)),
+                colour(index),
+            );
             bottom = top;
         }
     }
