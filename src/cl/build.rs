@@ -62,6 +62,16 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
         }
     }
     let Some(mut program) = program else {
+        if ["mainImage", "vec2", "vec3", "vec4"].iter().any(|word| log.contains(&format!("'{word}'"))) {
+            diagnostics.insert(
+                0,
+                source.start().error(
+                    "this looks like GLSL, and a sketch is OpenCL C: write float3 for vec3, and (float3)(a, b, c)",
+                ),
+            );
+        } else if log.contains("'px_") && !source.text.contains("PIXCL_H") {
+            diagnostics.insert(0, source.start().error("the px_ functions need #include <pixcl.h>"));
+        }
         if scan.mentions("double") && !context.device.has("cl_khr_fp64") {
             diagnostics.insert(0, source.start().error(format!("{} has no `double`: use float", context.device.name)));
         }

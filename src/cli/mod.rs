@@ -44,9 +44,20 @@ pub fn main() -> ExitCode {
         Ok("helper") => live::helper::serve(),
         Ok("probe") => doctor::serve(),
         Ok("worker") => work(&Cli::parse()),
-        _ => start(&Cli::parse()),
+        _ => Cli::try_parse()
+            .map_or_else(|error| Err(misspelt_command().unwrap_or_else(|| error.exit())), |cli| start(&cli)),
     };
     status.unwrap_or_else(|error| terminal::error(&error)).into()
+}
+
+/// A misspelt command is taken for a file, and the parser then blames the word after it.
+fn misspelt_command() -> Option<Error> {
+    let (first, definition) = (env::args_os().nth(1)?.into_string().ok()?, <Cli as clap::CommandFactory>::command());
+    let meant = definition
+        .get_subcommands()
+        .map(clap::Command::get_name)
+        .find(|name| strsim::osa_distance(name, &first) == 1)?;
+    Some(Error::Usage(format!("there is no command `{first}`; did you mean `{meant}`?")))
 }
 
 impl Cli {

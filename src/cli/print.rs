@@ -13,6 +13,9 @@ use crate::{
 pub fn new(file: &Path, from: &str) -> Result<()> {
     let source = gallery::source(from).map_err(Error::Usage)?;
     file.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::file("create", file))?;
+    if file.exists() {
+        return Err(Error::file("create", file)(std::io::Error::other("it exists, and `new` never overwrites")));
+    }
     let mut created = File::create_new(file).map_err(Error::file("create", file))?;
     created
         .write_all(source.as_bytes())

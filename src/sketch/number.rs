@@ -183,6 +183,9 @@ impl FromStr for Literal {
         }
         match text.to_ascii_lowercase().parse() {
             Ok(on) => Ok(Self::Switch(on)),
+            Err(_) if text.chars().all(char::is_alphabetic) => {
+                Err(format!("`{text}` is not a number, a #rrggbb colour, true or false"))
+            }
             Err(_) => {
                 text.trim_matches(['(', ')']).split(',').map(str::parse).collect::<Result<_, _>>().map(Self::Numbers)
             }

@@ -106,6 +106,11 @@ impl<'a> Words<'a> {
                 return Err(word.place.error(format!("unexpected `{}`", word.text)));
             }
             let (key, value) = word.split("=").map_or((word.clone(), None), |(key, value)| (key, Some(value)));
+            if value.is_none() && key.text.contains(['.', '/']) {
+                return Err(key
+                    .place
+                    .error(format!("unexpected `{}`: a path with spaces goes in double quotes", key.text)));
+            }
             let option = key.one_of("option", &table)?;
             match (option.ends_with('='), value) {
                 (true, Some(value)) => Ok((option, value)),

@@ -40,6 +40,8 @@ pub struct Settings {
     pub input: Setting<PathBuf>,
     pub samplers: BTreeMap<String, Setting<Sampling>>,
     pub palette: Setting<palette::Choice>,
+    /// What the files say, whatever the command line does.
+    pub own_palette: Option<palette::Choice>,
     /// The side of the Bayer matrix, or 1 for no dither.
     pub dither: Setting<u32>,
     pub loop_seconds: Setting<f64>,
@@ -247,6 +249,9 @@ impl Settings {
     fn read_palette(&mut self, words: &mut Words) -> Parsed<()> {
         let word = words.next("a palette's name or file")?;
         put(&mut self.palette, word.with(|text| palette::Choice::new(text, words.path(text)))?, &word)?;
+        if !word.place.is_command_line() {
+            self.own_palette = value(&self.palette);
+        }
         for (_, word) in words.options(&["dither="])? {
             let side = word.one_of("dither", &[("none", 1), ("bayer2", 2), ("bayer4", 4), ("bayer8", 8)])?;
             put(&mut self.dither, side, &word)?;

@@ -16,10 +16,7 @@ use super::{
 use crate::{
     Result, Route, Severity, Sketch,
     live::Request,
-    sketch::{
-        Files,
-        plan::{Binding, Tuning},
-    },
+    sketch::{Files, plan::Binding},
 };
 
 impl App {
@@ -95,6 +92,7 @@ impl App {
         }
         let view = View {
             name: self.name(),
+            home: self.session.opened.as_ref().map(|_| self.options.sketch.name()),
             session: &self.session,
             plan: self.plan.as_deref(),
             runner: self.player.runner.as_ref(),
@@ -149,9 +147,13 @@ impl App {
                 self.status.notice(Severity::Warning, format!("{} is not a sketch", path.display()), Instant::now());
             }
             Action::Open(path) => {
-                (self.session.opened, self.session.palette, self.session.zoom) = (Some(path.into()), None, None);
-                (self.session.tuning, self.is_another) = (Tuning::default(), true);
-                self.reopen();
+                let left = std::mem::take(&mut self.session.tuning);
+                self.session.home_tuning.get_or_insert(left);
+                self.open(Some(path.into()));
+            }
+            Action::Home => {
+                self.session.tuning = self.session.home_tuning.take().unwrap_or_default();
+                self.open(None);
             }
             Action::Route(route) => self.switch_route([route]),
             Action::NextRoute => {
@@ -178,7 +180,12 @@ impl App {
         Ok(())
     }
 
-    fn reopen(&mut self) {
+    fn open(&mut self, path: Option<std::ffi::OsString>) {
+        (self.session.opened, self.session.palette, self.session.zoom, self.is_another) = (path, None, None, true);
+        self.reopen();
+    }
+
+    pub fn reopen(&mut self) {
         self.share();
         self.loader.send(Request::Open { sketch: self.session.sketch(&self.options.sketch), stopped: None });
     }

@@ -254,6 +254,12 @@ impl App {
                     plan.values(&self.options.sketch.values)?;
                 }
                 self.session.tuning.follow(&plan);
+                // Like an edited default, an edited palette wins over the panel's.
+                let is_edited =
+                    std::mem::replace(&mut self.session.own_palette, plan.own_palette.clone()) != plan.own_palette;
+                if self.session.palette.take_if(|_| is_edited).is_some() {
+                    self.reopen();
+                }
                 self.status.building.take_if(|_| is_stopped);
                 (self.plan, self.is_faulted) = (Some(plan), true);
             }
@@ -284,7 +290,7 @@ impl App {
     }
 
     pub fn refresh_overlay(&mut self) {
-        self.overlay.set_strip(self.status.strip(Instant::now()));
+        self.overlay.set_strip(self.status.strip(Instant::now(), self.session.is_fullscreen));
         self.overlay.invalidate();
         self.is_stale = true;
     }
@@ -333,7 +339,7 @@ impl App {
         }
         self.status.age(now);
         self.status.computing = self.player.busy_since();
-        if self.overlay.set_strip(self.status.strip(now)) {
+        if self.overlay.set_strip(self.status.strip(now, self.session.is_fullscreen)) {
             self.is_stale = true;
         }
         self.is_minimised = self.window.window.is_minimized() == Some(true);

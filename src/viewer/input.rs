@@ -29,6 +29,8 @@ pub enum Action {
     Speed(f64),
     Seek(f64),
     Open(PathBuf),
+    /// Goes back to the sketch that the viewer started with.
+    Home,
     /// `None` goes back to the sketch's own.
     Palette(Option<String>),
     Inspect(Option<usize>),
@@ -37,7 +39,7 @@ pub enum Action {
 /// The keys as the panel lists them.
 pub const KEY_LIST: [(&str, &str); 12] = [
     ("Space", "pause"),
-    (".", "step"),
+    (". or Right", "step"),
     ("R", "restart"),
     ("F or F11", "full screen"),
     ("S or F12", "screenshot"),

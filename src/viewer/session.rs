@@ -13,15 +13,18 @@ use crate::{
         child::{self, Report, Resume},
         helper::Trial,
     },
-    sketch::plan::Tuning,
+    sketch::{palette::Choice, plan::Tuning},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
     /// A sketch opened in place of the one that the viewer started with. An `OsString`, since any path must survive.
     pub opened: Option<std::ffi::OsString>,
-    /// A palette chosen in the panel.
+    /// The first sketch's values, while another is open.
+    pub home_tuning: Option<Tuning>,
+    /// A palette chosen in the panel, and the sketch's own when it was last seen.
     pub palette: Option<String>,
+    pub own_palette: Option<Choice>,
     pub tuning: Tuning,
     pub clock: Clock,
     /// Of the last frame.

@@ -76,8 +76,8 @@ impl Status {
         self.notice.as_ref().filter(|(severity, ..)| *severity == Severity::Note).map(|(_, text, _)| text.as_str())
     }
 
-    /// What shows over the picture.
-    pub fn strip(&self, now: Instant) -> Vec<Line> {
+    /// What shows over the picture. Notes do where there is no title to show them in.
+    pub fn strip(&self, now: Instant, has_no_title: bool) -> Vec<Line> {
         let slow = |since: Option<Instant>, what: &str| {
             let seconds =
                 since.map(|since| now.saturating_duration_since(since)).filter(|&time| time >= Self::SLOW)?.as_secs();
@@ -91,7 +91,7 @@ impl Status {
         lines.extend(
             self.notice
                 .iter()
-                .filter(|_| self.note().is_none())
+                .filter(|_| has_no_title || self.note().is_none())
                 .map(|(severity, text, _)| Line::plain(*severity, text)),
         );
         match self.error.as_ref().or(self.refusal.as_ref()) {

@@ -20,6 +20,7 @@ fn wrong_options_exit_with_2() {
     ] {
         sandbox.fails(&format!("render a.cl -o a.png {options}"), 2, message);
     }
+    sandbox.fails("rendr a.cl", 2, "did you mean `render`?");
     sandbox.fails("render a.cl -o a.bmp", 2, "names no format");
     assert_eq!(sandbox.files(), ["a.cl"]);
 }
@@ -38,6 +39,8 @@ fn mistakes_in_a_sketch_have_their_place() {
         ("#pragma pixcl buffer data count=2000000000", "a.cl:1:22: error: `data` needs 122070 MiB"),
         ("#pragma pixcl image data", "its pragma is `buffer`"),
         ("#pragma pixcl palette lost.hex", "a.cl:1:23: error: cannot read lost.hex"),
+        ("vec3 f(vec2 p);", "this looks like GLSL"),
+        ("float f(void) { return px_noise(0); }", "need #include <pixcl.h>"),
         ("#include \"a.cl\"", "`a.cl` is included without end"),
     ] {
         sandbox.write("a.cl", format!("{line}\n{}", solid(", global float16 *data", "data[x].x++")));

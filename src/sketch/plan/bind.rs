@@ -76,6 +76,7 @@ impl Revision {
             resets_screen: true,
             params: Vec::new(),
             palette: self.palette.clone(),
+            own_palette: settings.own_palette.clone(),
             dither: value(&settings.dither).unwrap_or(1),
             loop_seconds: value(&settings.loop_seconds),
             alpha: settings.alpha,

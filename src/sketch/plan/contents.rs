@@ -27,8 +27,9 @@ impl Resource {
             view.range = (255.0 * view.range.0, 255.0 * view.range.1);
         }
         // A kernel finds its way round a buffer by the canvas's size.
-        if matches!(self.shape, Shape::Buffer { .. }) && picture.size != canvas {
-            image = Cow::Owned(image.resize_exact(canvas.width, canvas.height, FilterType::Triangle));
+        let size = if let Shape::Image { size: Some(size), .. } = self.shape { size } else { canvas };
+        if picture.size != size {
+            image = Cow::Owned(image.resize_exact(size.width, size.height, FilterType::Triangle));
         }
         let is_plain =
             (view.scalar, view.stride, view.layout, view.range) == (Scalar::UChar, 4, Layout::Rgba, (0.0, 255.0));

@@ -32,6 +32,8 @@ pub struct Plan {
     pub resets_screen: bool,
     pub params: Vec<Param>,
     pub palette: Option<Palette>,
+    /// The palette that the files name, whatever the command line does.
+    pub own_palette: Option<super::palette::Choice>,
     /// The side of the Bayer matrix, or 1 for no dither.
     pub dither: u32,
     pub loop_seconds: Option<f64>,

@@ -52,10 +52,13 @@ impl<'a> Binder<'a> {
         }
         let is_input = |resource: &&Resource| Some(resource.name.as_str()) == input;
         let pictures = self.plan.resources.iter().filter(is_input).chain(&self.plan.resources);
-        if let (None, Some(picture)) =
-            (&self.revision.settings.size, pictures.filter_map(|it| it.picture.as_ref()).next())
-        {
-            self.plan.size = Some(picture.size);
+        let size = |it: &Resource| {
+            it.picture
+                .as_ref()
+                .map(|picture| if let Shape::Image { size: Some(size), .. } = it.shape { size } else { picture.size })
+        };
+        if let (None, Some(size)) = (&self.revision.settings.size, pictures.filter_map(size).next()) {
+            self.plan.size = Some(size);
         }
         if let (None, Some(size), false) =
             (&self.revision.settings.size, guess::canvas(self.scan.numbers()), screen == "screen")
@@ -179,7 +182,7 @@ impl<'a> Binder<'a> {
         }
         let is_read = uses.iter().any(|it| it.reads());
         let shape = if first.is_image() {
-            self.image(uses, spec, picture.as_ref(), is_screen && !is_read)?
+            self.image(uses, spec, picture.as_ref(), is_screen && !is_read)
         } else {
             self.buffer(uses, spec, is_screen, picture.is_some())?
         };
@@ -196,17 +199,16 @@ impl<'a> Binder<'a> {
         Ok(Resource { name: name.into(), place, shape, picture, values, range, is_read, has_previous: false })
     }
 
-    fn image(
-        &mut self,
-        uses: &[&Use],
-        spec: &ResourceSpec,
-        picture: Option<&Picture>,
-        only_shown: bool,
-    ) -> Result<Shape, Diagnostic> {
-        if let (Some(said), Some(picture)) = (&spec.size, picture)
-            && said.value != picture.size
+    fn image(&mut self, uses: &[&Use], spec: &ResourceSpec, picture: Option<&Picture>, only_shown: bool) -> Shape {
+        if let (None, Some(picture), Some(Some(canvas))) = (&spec.size, picture, value(&self.revision.settings.size))
+            && !picture.size.fits(canvas)
+            && !self.scan.reach(uses[0].kernel).has("get_image_dim|get_image_width")
         {
-            return Err(said.place.error(format!("this contradicts {}, which is {}", picture.name, picture.size)));
+            let (name, size) = (uses[0].name, picture.size);
+            let text = format!(
+                "`{name}` is {size}, larger than the canvas; to shrink it: --pragma 'image {name} size={canvas}'"
+            );
+            self.plan.warnings.push(uses[0].place.warning(text));
         }
         let calls = || uses.iter().flat_map(|it| &it.usage.calls);
         let suffix = |call: &str| call.split_once("_image").map_or("f", |(_, suffix)| suffix).replace('h', "f");
@@ -226,7 +228,7 @@ impl<'a> Binder<'a> {
                 place.warning(format!("{call} doesn't suit `{name}`, whose format is {}: use {right}", format.name())),
             );
         }
-        Ok(Shape::Image { format, size: value(&spec.size).or(picture.map(|picture| picture.size)) })
+        Shape::Image { format, size: value(&spec.size).or(picture.map(|picture| picture.size)) }
     }
 
     fn buffer(

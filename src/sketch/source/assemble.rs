@@ -95,7 +95,10 @@ impl Assembler<'_> {
             file.place(index).at_byte(offset - file.starts[index])
         };
         if let Some(offset) = file.text.find('\0') {
-            return Err(at(offset).error("a NUL byte: this is not text, or is UTF-16 with no byte-order mark"));
+            let place = Place { text: String::new(), ..at(offset) };
+            return Err(
+                place.error("this is not text, or is UTF-16 with no byte-order mark; a picture goes after --input")
+            );
         }
         let code = lex::blank_comments(&file.text).map_err(|offset| at(offset).error("this comment never ends"))?;
         // Code copied from a web page has these, and they can't be seen.

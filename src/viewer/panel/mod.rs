@@ -27,6 +27,8 @@ pub fn area(size: Size, window: &Window, has_panel: bool) -> Size {
 /// What the panel shows.
 pub struct View<'a> {
     pub name: String,
+    /// The sketch that the viewer started with, if another is open.
+    pub home: Option<String>,
     pub session: &'a Session,
     pub plan: Option<&'a Plan>,
     pub runner: Option<&'a Runner>,
@@ -70,6 +72,7 @@ impl Egui {
             style.visuals.widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(190);
             style.visuals.slider_trailing_fill = true;
             style.interaction.selectable_labels = false;
+            style.spacing.scroll = egui::style::ScrollStyle::thin();
         });
         let (scale, side) = (Some(window.scale_factor() as f32), Some(painter.max_texture_side()));
         Ok(Self { state: egui_winit::State::new(context, egui::ViewportId::ROOT, window, scale, None, side), painter })

@@ -5,12 +5,13 @@ use egui::{Slider, SliderClamping, Ui};
 use crate::{
     sketch::{
         number::{Literal, Num},
-        plan::{Control, Param, Plan, Values},
+        plan::{Control, Param, Plan},
     },
-    viewer::input::Action,
+    viewer::{input::Action, session::Session},
 };
 
-pub fn show(ui: &mut Ui, plan: &Plan, values: &Values, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, plan: &Plan, session: &Session, actions: &mut Vec<Action>) {
+    let values = &session.tuning.values;
     ui.spacing_mut().slider_width = 110.0;
     egui::Grid::new("params").num_columns(2).min_col_width(70.0).max_col_width(190.0).show(ui, |ui| {
         for param in &plan.params {
@@ -32,7 +33,11 @@ pub fn show(ui: &mut Ui, plan: &Plan, values: &Values, actions: &mut Vec<Action>
             actions.extend(values.keys().map(|name| Action::Set(name.clone(), None)));
         }
         if ui.button("Copy as pragmas").clicked() {
-            ui.ctx().copy_text(plan.params.iter().map(|param| param.pragma(values) + "\n").collect());
+            let dither = if plan.dither > 1 { format!(" dither=bayer{}", plan.dither) } else { String::new() };
+            let palette = session.palette.iter().map(|name| format!("#pragma pixcl palette {name}{dither}"));
+            ui.ctx().copy_text(
+                plan.params.iter().map(|param| param.pragma(values)).chain(palette).map(|line| line + "\n").collect(),
+            );
         }
     });
 }

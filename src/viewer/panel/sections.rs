@@ -23,6 +23,12 @@ pub fn all(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
             .height(400.0)
             .truncate()
             .show_ui(ui, |ui| {
+                if let Some(home) = &view.home {
+                    actions.extend(
+                        ui.selectable_label(false, format!("Back to {home}")).clicked().then_some(Action::Home),
+                    );
+                    ui.separator();
+                }
                 for (name, source) in gallery::SKETCHES {
                     let chosen = ui.selectable_label(false, *name).on_hover_text(gallery::summary(source)).clicked();
                     actions.extend(chosen.then(|| Action::Open(gallery::path(name))));
@@ -42,7 +48,7 @@ pub fn all(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     transport(ui, view, actions);
     hovered(ui, view);
     if let Some(plan) = view.plan.filter(|plan| !plan.params.is_empty()) {
-        section(ui, "Parameters", true, |ui| params::show(ui, plan, &view.session.tuning.values, actions));
+        section(ui, "Parameters", true, |ui| params::show(ui, plan, view.session, actions));
     }
     section(ui, "Frame time", true, |ui| timing::show(ui, view, actions));
     if let Some(runner) = view.runner {
@@ -77,7 +83,7 @@ fn transport(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
             ("PNG", Action::Screenshot),
             (if view.is_recording { "Stop" } else { "GIF" }, Action::Record),
         ] {
-            actions.extend(ui.add_sized([52.0, 20.0], egui::Button::new(label)).clicked().then_some(action));
+            actions.extend(ui.add_sized([50.0, 20.0], egui::Button::new(label)).clicked().then_some(action));
         }
     });
     ui.spacing_mut().slider_width = 160.0;

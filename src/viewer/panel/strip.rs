@@ -54,5 +54,5 @@ pub fn show(ui: &mut Ui, lines: &[Line]) {
 
 /// A message in the panel.
 pub fn label(ui: &mut Ui, line: &Line) {
-    ui.label(RichText::new(&line.headline).small().color(colour(line.severity)));
+    ui.label(RichText::new(&line.headline).size(11.5).color(colour(line.severity)));
 }

@@ -24,7 +24,7 @@ pub fn show(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     ui.horizontal_wrapped(|ui| {
         for (index, name) in Stages::NAMES.iter().enumerate() {
             if let Some(time) = view.history.mean(|stages| stages.times()[index]) {
-                ui.label(RichText::new(format!("{name}\u{a0}{time:.3}")).color(colour(index)));
+                ui.label(RichText::new(format!("{name}\u{a0}{time:.3}\u{a0}ms")).color(colour(index)));
             }
         }
     });
