@@ -2,8 +2,9 @@
 
 use std::{
     ffi::{CStr, c_void},
-    mem,
-    os::fd::{IntoRawFd, OwnedFd},
+    fs, io, mem,
+    os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd},
+    path::PathBuf,
     ptr,
 };
 
@@ -101,12 +102,11 @@ impl Api {
     }
 
     /// The RGBA8 image of `size` that the memory behind `fd` holds.
-    pub fn image(&self, fd: OwnedFd, size: Size) -> Result<Image> {
+    pub fn image(&self, fd: &Loan, size: Size) -> Result<Image> {
         let (format, descriptor) = Image::describe(size, Format::Rgba8);
         let (format, descriptor) = (format.to_raw(), descriptor.to_raw());
         let (context, device, mut status) = (self.context.ocl().as_ptr(), self.context.device.id.as_raw(), 0);
-        // OpenCL takes the descriptor over.
-        let properties = [MEMORY_HANDLE_OPAQUE_FD, fd.into_raw_fd() as u64, DEVICE_HANDLE_LIST, device as u64, 0, 0];
+        let properties = [MEMORY_HANDLE_OPAQUE_FD, fd.number as u64, DEVICE_HANDLE_LIST, device as u64, 0, 0];
         // SAFETY: the properties end with a zero, and the image is wrapped only if made, as what it was asked to be.
         unsafe {
             let (properties, flags) = (properties.as_ptr(), ffi::CL_MEM_READ_WRITE);
@@ -141,6 +141,41 @@ fn transfer(function: Transfer, queue: &ocl::Queue, images: &[&Image]) -> i32 {
     let mems: Vec<_> = images.iter().map(|image| image.mem().as_ptr()).collect();
     // SAFETY: the count is the list's, and no events are passed.
     unsafe { function(queue.as_ptr(), mems.len() as u32, mems.as_ptr(), 0, ptr::null(), ptr::null_mut()) }
+}
+
+/// A descriptor for an image to import. Drop it after the image.
+///
+/// OpenCL should take it over, but NVIDIA's driver closes only some, when the image is released. So it gets a number
+/// far above those being handed out, where a second close finds nothing, and is closed if it is still there.
+pub struct Loan {
+    number: RawFd,
+    file: Option<PathBuf>,
+}
+
+impl Loan {
+    /// Within the usual limit of 1024.
+    const LOWEST: RawFd = 900;
+
+    pub fn new(fd: OwnedFd) -> Result<Self> {
+        // SAFETY: duplicating an open descriptor has no other effect.
+        match unsafe { libc::fcntl(fd.as_raw_fd(), libc::F_DUPFD_CLOEXEC, Self::LOWEST) } {
+            -1 => Err(Error::Route(format!("no file descriptor is free: {}", io::Error::last_os_error()))),
+            number => Ok(Self { number, file: Self::file(number) }),
+        }
+    }
+
+    fn file(number: RawFd) -> Option<PathBuf> {
+        fs::read_link(format!("/proc/self/fd/{number}")).ok()
+    }
+}
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        if self.file.is_some() && Self::file(self.number) == self.file {
+            // SAFETY: it is still the descriptor that `new` made, and its image has gone.
+            unsafe { libc::close(self.number) };
+        }
+    }
 }
 
 pub struct Semaphore {

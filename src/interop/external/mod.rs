@@ -48,6 +48,7 @@ impl Link {
 /// The importers come first, so that they are dropped before what they import.
 struct Slot {
     image: Image,
+    _loan: cl_import::Loan,
     cl_semaphore: cl_import::Semaphore,
     texture: Texture,
     gl_semaphore: gl_import::Semaphore,
@@ -67,9 +68,11 @@ impl ExternalRing {
         let slot = |_| {
             let (image, semaphore) = (link.vulkan.image(size)?, link.vulkan.semaphore()?);
             let gl_memory = link.gl.memory(image.export()?, image.bytes)?;
+            let loan = cl_import::Loan::new(image.export()?)?;
             Ok(Slot {
                 texture: gl_memory.texture(size)?,
-                image: link.cl.image(image.export()?, size)?,
+                image: link.cl.image(&loan, size)?,
+                _loan: loan,
                 cl_semaphore: link.cl.semaphore(semaphore.export()?)?,
                 gl_semaphore: link.gl.semaphore(semaphore.export()?)?,
                 _gl_memory: gl_memory,
