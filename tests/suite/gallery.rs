@@ -29,10 +29,11 @@ fn each_is_clean_under_oclgrind() {
     let sandbox = Sandbox::new();
     for name in names(&sandbox) {
         let mut command = sandbox.tool("oclgrind");
+        let fit = if name == "blur" { "--pragma 'image photo size=13x9'" } else { "" };
         command
             .args(["--log", "oclgrind.log"])
             .arg(program())
-            .args(words(&format!("render {name} --size 13x9 --frames 2 -o a.png")));
+            .args(words(&format!("render {name} --size 13x9 {fit} --frames 2 -o a.png")));
         let ran = Ran::from(command.output().expect("oclgrind is installed"));
         assert_eq!(
             (ran.status, ran.err + &String::from_utf8_lossy(&sandbox.read("oclgrind.log"))),
