@@ -65,10 +65,16 @@ fn frame_times(area: &Area, report: &Report, sizes: &[Size]) -> Drawn {
     let (plot, legend) = area.split_horizontally(740);
     let mut chart = (ChartBuilder::on(&plot).margin(12).x_label_area_size(30).y_label_area_size(64))
         .build_cartesian_2d(span(areas.clone()).log_scale(), times.clone().log_scale())?;
-    (chart.configure_mesh().disable_x_mesh().x_labels(0).light_line_style(WHITE).label_style((FONT, 14)))
-        .y_desc("mean frame time, ms")
-        .y_label_formatter(&|time| format!("{}", *time as f32))
-        .draw()?;
+    (chart
+        .configure_mesh()
+        .disable_x_mesh()
+        .x_label_formatter(&|_| String::new())
+        .set_tick_mark_size(LabelAreaPosition::Bottom, 0)
+        .light_line_style(WHITE)
+        .label_style((FONT, 14)))
+    .y_desc("mean frame time, ms")
+    .y_label_formatter(&|time| format!("{}", *time as f32))
+    .draw()?;
     sizes.iter().try_for_each(|size| {
         let (x, y) = chart.backend_coord(&(size.area() as f64, times.start));
         let (left, top) = plot.get_base_pixel();
