@@ -16,7 +16,7 @@ use crate::{
 /// let mut frames = pixcl::Frames::new(&pixcl::Sketch::file("fire"), 60.0)?;
 /// let second = frames.nth(60).unwrap()?;
 /// println!("{:?}", second.get(0, 0));
-/// # pixcl::Result::Ok(())
+/// # Ok::<(), pixcl::Error>(())
 /// ```
 ///
 /// The kernels run in this process, so on a CPU device one that writes out of bounds can crash it.

@@ -38,7 +38,7 @@ use crate::{
 ///
 /// ```no_run
 /// pixcl::Viewer::new(pixcl::Sketch::file("fire")).run()?;
-/// # pixcl::Result::Ok(())
+/// # Ok::<(), pixcl::Error>(())
 /// ```
 ///
 /// The kernels run in this process. Only the `pixcl` program tries them in another first, and outlives a crash.
