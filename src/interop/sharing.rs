@@ -29,6 +29,7 @@ fn is_same_vendor(gl: &Gl, device: &Device) -> bool {
     cfg!(target_os = "macos") || device.platform_name.contains("NVIDIA") == gl.driver().contains("NVIDIA")
 }
 
+#[cfg_attr(target_os = "macos", expect(unused_variables))]
 fn properties(gl: &Gl) -> ContextProperties {
     #[cfg(target_os = "linux")]
     expose_gl_symbols(gl);
