@@ -48,6 +48,10 @@ impl PartialEq for Pixels {
 
 impl Eq for Pixels {}
 
+fn opaque(pixel: [u8; 4]) -> [u8; 4] {
+    (u32::from_le_bytes(pixel) | 0xff00_0000).to_le_bytes()
+}
+
 impl Pixels {
     pub(crate) fn black(size: Size) -> Self {
         Self { size, bytes: vec![0; size.area() * 4], home: Weak::new() }
@@ -81,7 +85,16 @@ impl Pixels {
     /// Many kernels write a meaningless alpha, so it counts only where the sketch asks for it.
     pub(crate) fn make_opaque(&mut self) {
         for pixel in self.rgba_mut() {
-            *pixel = (u32::from_le_bytes(*pixel) | 0xff00_0000).to_le_bytes();
+            *pixel = opaque(*pixel);
+        }
+    }
+
+    /// Takes a whole picture's `bytes`. Making them opaque on the way costs no second pass.
+    pub(crate) fn copy_from(&mut self, bytes: &[u8], make_opaque: bool) {
+        if make_opaque {
+            self.rgba_mut().iter_mut().zip(bytes.as_chunks().0).for_each(|(to, &from)| *to = opaque(from));
+        } else {
+            self.bytes.copy_from_slice(bytes);
         }
     }
 

@@ -1,11 +1,11 @@
 // Turns an image or a buffer into the picture, through the palette if there is one. It follows pixcl.h.
 
-// `palette` holds `count` colours, then the same in OKLab. `matches` remembers what `best_match` found.
+// `mapping` has the number of colours, the side of the dither, and the number of banks in `matches`. `palette` holds
+// the colours, then the same in OKLab. `matches` remembers what `best_match` found, in banks of 2^20 entries.
 // `range` has the values that are black and white, and then 1 if alpha is to be kept.
 #define FINISH_PARAMS \
-    write_only image2d_t screen, global const float4 *palette, int count, int dither, global uint *matches, float3 range
-#define FINISH(value) \
-    write_imagef(screen, px_pixel(), finish(ranged(value, range), palette, count, dither, matches))
+    write_only image2d_t screen, global const float4 *palette, int3 mapping, global uint *matches, float3 range
+#define FINISH(value) write_imagef(screen, px_pixel(), finish(ranged(value, range), palette, mapping, matches))
 
 float4 ranged(float4 value, float3 range) {
     value = (value - range.x) / (range.y - range.x);
@@ -48,12 +48,14 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
     return low | high << 10 | (1 + convert_uint_rte(64.0f * share)) << 20;
 }
 
-float4 finish(float4 colour, global const float4 *palette, int count, int dither, global uint *matches) {
+float4 finish(float4 colour, global const float4 *palette, int3 mapping, global uint *matches) {
+    int count = mapping.x, dither = mapping.y;
     if (count == 0) return colour;
     uint3 bytes = convert_uint3_rte(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f);
-    // Each channel's top bit, and one more of blue, go in the entry. The rest choose the entry.
+    // Each channel's top bit, and one more of blue, go in the entry and choose the bank. The rest choose the entry.
     uint tag = bytes.x >> 7 | bytes.y >> 7 << 1 | bytes.z >> 6 << 2;
     uint place = ((bytes.x & 127) << 13 | (bytes.y & 127) << 6 | (bytes.z & 63)) ^ tag * 0x11111;
+    place |= (tag & (mapping.z - 1)) << 20;
     // Work-items race for an entry, but each is one word that is right for its own tag.
     uint match = matches[place];
     if (match == 0 || match >> 28 != tag) matches[place] = match = best_match(bytes, palette, count, dither) | tag << 28;

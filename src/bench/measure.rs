@@ -65,7 +65,7 @@ pub fn run(gl: &Gl, options: &Options) -> Result<Report> {
     let bar = terminal::progress(options.sizes.len() as u64 * ROUNDS);
     for (index, &size) in options.sizes.iter().enumerate() {
         bar.set_message(size.to_string());
-        let (runner, _, warnings) =
+        let (runner, warnings) =
             bar.suspend(|| terminal::muted(|| cl::prepare(&options.sketch.clone().size(size), Some(interop.cl()))))?;
         bar.suspend(|| terminal::diagnostics(if index == 0 { &warnings } else { &[] }));
         let mut rig = Rig { gl, quad: &quad, runner, seed: options.sketch.seed, timeout: options.sketch.timeout };
@@ -80,8 +80,8 @@ pub fn run(gl: &Gl, options: &Options) -> Result<Report> {
 }
 
 /// The last of the checked frames, computed with no OpenGL.
-fn reference(rig: &Rig, interop: &Interop) -> Result<Pixels> {
-    let mut frames = Frames::of(interop.cl(), rig.runner.fresh_copy()?, rig.inputs(0), rig.timeout)?;
+fn reference(rig: &Rig) -> Result<Pixels> {
+    let mut frames = Frames::of(rig.runner.fresh_copy()?, rig.inputs(0), rig.timeout)?;
     frames.next().transpose()?;
     let mut pixels = frames.nth(CHECKED_FRAMES as usize - 2).expect("frames never end")?;
     pixels.make_opaque();
@@ -89,7 +89,7 @@ fn reference(rig: &Rig, interop: &Interop) -> Result<Pixels> {
 }
 
 fn prepare(rig: &mut Rig, interop: &Interop, cases: &[Case], report: &mut Report) -> Result<(Target, Vec<Entry>)> {
-    let (expected, target) = (reference(rig, interop)?, Target::new(rig.gl, rig.runner.canvas)?);
+    let (expected, target) = (reference(rig)?, Target::new(rig.gl, rig.runner.canvas)?);
     let mut entries = Vec::new();
     for &case in cases {
         let watch = watchdog::driver();
@@ -111,7 +111,7 @@ fn prepare(rig: &mut Rig, interop: &Interop, cases: &[Case], report: &mut Report
         let verified = !case.is_floor() && target.read()? == expected;
         if !verified && !case.is_floor() {
             let name = format!("{} at {}", case.name(), rig.runner.canvas);
-            match reference(rig, interop)? == expected {
+            match reference(rig)? == expected {
                 true => report.wrong.push(name),
                 false => {
                     report.warnings.push(format!("{name} can't be verified: the sketch gives other pixels on each run"))

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, mem, ptr::NonNull, sync::Arc, time::Duration};
 
-use super::{Context, Device, Event, Image, Inputs, Runner, build, flush};
+use super::{Context, Device, Event, Image, Inputs, Pinned, Runner, build, flush};
 use crate::{
     Diagnostic, Error, Pixels, Result, Size, Sketch,
     pixels::{Format, Pool},
@@ -22,7 +22,9 @@ use crate::{
 /// The kernels run in this process, so on a CPU device one that writes out of bounds can crash it.
 pub struct Frames {
     /// Frames being computed and read, oldest first.
-    pending: VecDeque<(Event, Pixels)>,
+    pending: VecDeque<Pending>,
+    /// Pinned memory that no frame is using.
+    spare: Vec<Pinned>,
     runner: Runner,
     target: Image,
     pool: Pool,
@@ -36,25 +38,33 @@ pub struct Frames {
     is_checked: bool,
 }
 
+struct Pending {
+    read: Event,
+    pixels: Pixels,
+    /// Where the device puts the frame, if not straight into the pixels.
+    pinned: Option<Pinned>,
+}
+
 impl Frames {
     /// Reads and builds `sketch`.
     pub fn new(sketch: &Sketch, fps: f64) -> Result<Self> {
-        let (runner, context, warnings) = prepare(sketch, None)?;
-        let mut frames = Self::of(&context, runner, Inputs { seed: sketch.seed, ..<_>::default() }, sketch.timeout)?;
+        let (runner, warnings) = prepare(sketch, None)?;
+        let mut frames = Self::of(runner, Inputs { seed: sketch.seed, ..<_>::default() }, sketch.timeout)?;
         frames.warnings = warnings;
         frames.set_fps(fps)?;
         Ok(frames)
     }
 
     /// Frames that start from these `inputs` as they are.
-    pub(crate) fn of(context: &Context, runner: Runner, inputs: Inputs, timeout: Duration) -> Result<Self> {
-        let (target, pending, warnings) =
-            (Image::new(context, runner.canvas, Format::Rgba8)?, VecDeque::new(), Vec::new());
+    pub(crate) fn of(runner: Runner, inputs: Inputs, timeout: Duration) -> Result<Self> {
+        let target = Image::new(&runner.context, runner.canvas, Format::Rgba8)?;
+        let (pending, spare, pool, warnings) = <_>::default();
         Ok(Self {
             pending,
+            spare,
             runner,
             target,
-            pool: Pool::default(),
+            pool,
             inputs,
             fps: 60.0,
             end: 0,
@@ -145,22 +155,40 @@ impl Frames {
         })
     }
 
+    /// Enqueues the next frame and its read.
+    fn start(&mut self) -> Result<()> {
+        let (queue, context) = (self.runner.queue(), &self.runner.context);
+        // A GPU fills pinned memory while the CPU works on an earlier frame, but pinning costs more than one read.
+        let is_pinned = self.is_checked && context.device.is_gpu();
+        let pin = || self.spare.pop().map_or_else(|| Pinned::new(context, 4 * self.target.size.area()), Ok);
+        let (pinned, mut pixels) = (is_pinned.then(pin).transpose()?, self.pool.take(self.size()));
+        self.compute()?;
+        let memory =
+            pinned.as_ref().map_or_else(|| NonNull::from(pixels.rgba_mut().as_flattened_mut()), Pinned::memory);
+        // SAFETY: the memory stays in `pending` until the event is done, or else is leaked.
+        let read = unsafe { self.target.start_read(&queue, memory) }?;
+        self.pending.push_back(Pending { read, pixels, pinned });
+        flush(&queue)
+    }
+
     fn read(&mut self) -> Result<Pixels> {
-        let (queue, _watch) = (self.runner.queue(), watchdog::frame(self.timeout));
+        let _watch = watchdog::frame(self.timeout);
         // The first frame goes alone, so that a kernel that overruns is stopped before it does so again.
         while self.pending.is_empty() || (self.is_checked && self.pending.len() < 3 && self.inputs.frame < self.end) {
-            self.compute()?;
-            let mut pixels = self.pool.take(self.size());
-            // SAFETY: the pixels stay in `pending` until the event is done, or else are leaked.
-            let event = unsafe { self.target.start_read(&queue, NonNull::from(pixels.rgba_mut().as_flattened_mut())) }?;
-            self.pending.push_back((event, pixels));
-            flush(&queue)?;
+            self.start()?;
         }
-        self.wait(&self.pending[0].0)?;
-        let (_, mut pixels) = self.pending.pop_front().expect("one is pending");
-        // Any other frame was made opaque on the device.
-        if !self.plan().alpha && self.plan().is_direct() {
-            pixels.make_opaque();
+        self.wait(&self.pending[0].read)?;
+        let Pending { mut pixels, pinned, .. } = self.pending.pop_front().expect("one is pending");
+        let is_opaque = !self.plan().alpha;
+        match pinned {
+            Some(pinned) => {
+                // SAFETY: the read into it has finished, and no other has it.
+                pixels.copy_from(unsafe { pinned.memory().as_ref() }, is_opaque);
+                self.spare.push(pinned);
+            }
+            // Any other frame was made opaque on the device.
+            None if is_opaque && self.plan().is_direct() => pixels.make_opaque(),
+            None => {}
         }
         if !mem::replace(&mut self.is_checked, true) {
             self.runner.check_bounds()?;
@@ -198,10 +226,12 @@ impl Iterator for Frames {
 
 impl Drop for Frames {
     fn drop(&mut self) {
-        let is_hung = self.pending.back().is_some_and(|(event, _)| event.wait_within(Duration::from_secs(1)).is_err());
-        if is_hung {
+        let queue = self.runner.queue();
+        let idle =
+            Event::marker(&queue).and_then(|end| flush(&queue).and_then(|()| end.wait_within(Duration::from_secs(1))));
+        if idle.is_err() {
             // The device may yet write to the pixels, and releasing the queue would wait for it.
-            mem::forget((mem::take(&mut self.pending), self.runner.queue()));
+            mem::forget((mem::take(&mut self.pending), mem::take(&mut self.spare), queue));
         }
     }
 }
@@ -217,7 +247,7 @@ impl Inputs {
 }
 
 /// Reads, builds and binds `sketch`, in `context` or else in one on the sketch's own device.
-pub fn prepare(sketch: &Sketch, context: Option<&Context>) -> Result<(Runner, Context, Vec<Diagnostic>)> {
+pub fn prepare(sketch: &Sketch, context: Option<&Context>) -> Result<(Runner, Vec<Diagnostic>)> {
     let revision = sketch.load(&mut Files::default())?;
     std::thread::scope(|scope| {
         scope.spawn(|| revision.decode_pictures());
@@ -234,6 +264,6 @@ pub fn prepare(sketch: &Sketch, context: Option<&Context>) -> Result<(Runner, Co
         let values = plan.values(&sketch.values)?;
         let mut runner = Runner::new(&context, Arc::new(program), plan.clone(), plan.size_alone(), None)?;
         runner.set_values(&values);
-        Ok((runner, context, [reflection.warnings, plan.warnings.clone()].concat()))
+        Ok((runner, [reflection.warnings, plan.warnings.clone()].concat()))
     })
 }

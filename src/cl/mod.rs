@@ -10,7 +10,11 @@ mod frames;
 #[cfg(feature = "sketch")]
 mod launch;
 mod memory;
+#[cfg(feature = "sketch")]
+mod probe;
 mod program;
+#[cfg(feature = "sketch")]
+mod reflect;
 #[cfg(feature = "sketch")]
 mod runner;
 #[cfg(feature = "sketch")]

@@ -32,7 +32,7 @@ pub struct Runner {
     stores: Vec<Option<Store>>,
     show: Rc<Show>,
     queue: Rc<Queue>,
-    context: Context,
+    pub context: Context,
 }
 
 impl Runner {
@@ -82,7 +82,7 @@ impl Runner {
             .collect();
         let mut runner = Self {
             launchers: plan.passes.iter().map(|pass| Launcher::new(context, &program, pass)).collect::<Result<_>>()?,
-            show: Show::new(context, &queue, &plan, earlier.map(|earlier| &earlier.show))?,
+            show: Show::new(context, &queue, &plan, canvas, earlier.map(|earlier| &earlier.show))?,
             params: plan.params.iter().map(|param| param.default.clone()).collect(),
             checkpoint: earlier.and_then(|earlier| earlier.checkpoint.as_ref()).map(|_| spent.clone()),
             inspected: earlier

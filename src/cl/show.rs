@@ -39,19 +39,30 @@ pub struct Show {
     pub palette: Buffer,
     /// Remembered matches, which make the cost of a pixel the same for any size of palette.
     matches: Buffer,
+    banks: u32,
 }
 
 impl Show {
-    pub fn new(context: &Context, queue: &ocl::Queue, plan: &Plan, earlier: Option<&Rc<Self>>) -> Result<Rc<Self>> {
+    pub fn new(
+        context: &Context,
+        queue: &ocl::Queue,
+        plan: &Plan,
+        canvas: Size,
+        earlier: Option<&Rc<Self>>,
+    ) -> Result<Rc<Self>> {
         let colours = plan.palette.as_ref().map(|palette| palette.colours.clone()).unwrap_or_default();
+        // With 16 banks of 4 MiB, no two colours share an entry. A GPU's work-items go in step, so one search holds up
+        // dozens of them; a CPU does better with a table that fits its cache.
+        let banks = if context.device.is_gpu() && canvas.area() > Plan::DEFAULT_SIZE.area() { 16 } else { 1 };
         if let Some(same) = earlier.filter(|earlier| {
-            earlier.colours == colours && (earlier.dither, earlier.alpha) == (plan.dither, plan.alpha)
+            earlier.colours == colours
+                && (earlier.dither, earlier.alpha, earlier.banks) == (plan.dither, plan.alpha, banks)
         }) {
             return Ok(same.clone());
         }
         let kernels = earlier.map(|earlier| earlier.kernels.clone()).unwrap_or_default();
         let palette = Buffer::new(context, 32 * colours.len().max(1))?;
-        let matches = Buffer::new(context, if colours.is_empty() { 4 } else { 4 << 20 })?;
+        let matches = Buffer::new(context, if colours.is_empty() { 4 } else { (banks as usize) << 22 })?;
         if !colours.is_empty() {
             let floats: Vec<_> = colours.as_flattened().iter().map(|&byte| f32::from(byte) / 255.0).collect();
             palette.write(queue, bytemuck::cast_slice(&floats))?;
@@ -60,7 +71,7 @@ impl Show {
             let args = [Arg::Mem(palette.mem()), Arg::Bytes(&count.to_ne_bytes())];
             kernels.get(context, "prepare_palette")?.run(queue, Size::new(count, 1), &args)?;
         }
-        Ok(Rc::new(Self { kernels, colours, dither: plan.dither, alpha: plan.alpha, palette, matches }))
+        Ok(Rc::new(Self { kernels, colours, dither: plan.dither, alpha: plan.alpha, palette, matches, banks }))
     }
 
     /// Draws `memory`, which holds `resource`, over all of `target`.
@@ -72,16 +83,14 @@ impl Show {
         mapped: bool,
         target: &Image,
     ) -> Result<()> {
-        let (count, dither) =
-            ((if mapped { self.colours.len() as u32 } else { 0 }).to_ne_bytes(), self.dither.to_ne_bytes());
+        let mapping = [if mapped { self.colours.len() as u32 } else { 0 }, self.dither, self.banks, 0];
         let (palette, matches) = (Arg::Mem(self.palette.mem()), Arg::Mem(self.matches.mem()));
         let (shape, (black, white)) = (&resource.shape, resource.view().range);
         let range = [black as f32, white as f32, u8::from(self.alpha).into(), 0.0];
         let common = [
             Arg::Mem(target.mem()),
             palette,
-            Arg::Bytes(&count),
-            Arg::Bytes(&dither),
+            Arg::Bytes(bytemuck::cast_slice(&mapping)),
             matches,
             Arg::Bytes(bytemuck::cast_slice(&range)),
             Arg::Mem(memory.mem()),

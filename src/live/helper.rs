@@ -110,7 +110,7 @@ impl Helper {
         if earlier.is_some() {
             runner.restart()?;
         }
-        let frames = self.tried.insert(Frames::of(context, runner, trial.inputs, job.timeout)?);
+        let frames = self.tried.insert(Frames::of(runner, trial.inputs, job.timeout)?);
         frames.next().transpose()?;
         answer(Answer::Passed { binary: program.binary()?.into(), warnings: frames.take_warnings() });
         Ok(())

@@ -117,13 +117,6 @@ impl Helpers {
         self.active.iter_mut().for_each(|helper| helper.send(job));
         Ok(())
     }
-
-    fn restock(&mut self) {
-        if self.isolated && !self.spare.as_mut().is_some_and(Process::is_alive) {
-            // If it can't start now, `give` reports why when one is needed.
-            self.spare = Process::start("helper", &[]).ok();
-        }
-    }
 }
 
 /// The job that the helper has.
@@ -167,13 +160,14 @@ impl Work {
                     Ok(Request::Context(_)) | Err(_) => return,
                 },
                 recv(self.watcher.touched) -> _ => {
-                    self.settle(QUIET);
+                    self.settle();
                     self.watch();
                     if self.files.changed() { self.load(false) } else { Ok(()) }
                 }
                 recv(answers) -> answer => self.hear(answer.ok()),
                 recv(idle) -> _ => {
-                    self.helpers.restock();
+                    // If it can't start now, `give` reports why when one is needed.
+                    self.helpers.spare = Process::start("helper", &[]).ok();
                     Ok(())
                 }
             };
@@ -188,10 +182,10 @@ impl Work {
         self.watcher.follow(self.files.paths()).unwrap_or_else(|reason| (self.publish)(Update::Unwatched(reason)));
     }
 
-    /// Waits until the files have been left alone for `quiet`, but not for ever.
-    fn settle(&self, quiet: Duration) {
+    /// Waits until the files have been left alone for [`QUIET`], but not for ever.
+    fn settle(&self) {
         let start = Instant::now();
-        while self.watcher.touched.recv_timeout(quiet).is_ok() && start.elapsed() < HALF_SAVED {}
+        while self.watcher.touched.recv_timeout(QUIET).is_ok() && start.elapsed() < HALF_SAVED {}
     }
 
     fn read(&mut self) -> Result<Revision> {
@@ -205,7 +199,7 @@ impl Work {
                 Err(error) => !matches!(error, Error::Io { .. }),
             };
             if !is_whole && std::mem::take(&mut is_patient) && self.watcher.touched.recv_timeout(HALF_SAVED).is_ok() {
-                self.settle(QUIET);
+                self.settle();
             } else if !self.files.changed() {
                 // Nothing changed between the reading and the watching.
                 return revision;

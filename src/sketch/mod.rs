@@ -9,10 +9,10 @@ mod picture;
 pub mod plan;
 mod pragma;
 mod revision;
-mod scan;
+pub mod scan;
 mod settings;
 pub mod signature;
-mod source;
+pub mod source;
 mod suggest;
 
 use std::{

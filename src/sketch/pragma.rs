@@ -93,6 +93,10 @@ impl<'a> Words<'a> {
         self.rest.next().ok_or_else(|| end().error(format!("expected {what}")))
     }
 
+    pub fn is_at(&self, start: &str) -> bool {
+        self.rest.as_slice().first().is_some_and(|word| word.text.starts_with(start))
+    }
+
     /// The next word, if it holds `mark`.
     pub fn next_with(&mut self, mark: &str) -> Option<Word> {
         self.rest.as_slice().first()?.text.contains(mark).then(|| self.rest.next())?

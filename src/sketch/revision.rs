@@ -104,7 +104,7 @@ impl Revision {
         }
     }
 
-    /// Decodes the pictures now, so that a thread that must not stall needn't.
+    /// Decodes the pictures now, so that they are ready when the build is.
     pub fn decode_pictures(&self) -> Result<()> {
         self.pictures.values().try_for_each(|picture| picture.pixels().map(drop))
     }

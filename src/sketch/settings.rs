@@ -41,7 +41,7 @@ pub struct Settings {
     pub samplers: BTreeMap<String, Setting<Sampling>>,
     pub palette: Setting<palette::Choice>,
     /// What the files say, whatever the command line does.
-    pub own_palette: Option<palette::Choice>,
+    pub own_palette: palette::Own,
     /// The side of the Bayer matrix, or 1 for no dither.
     pub dither: Setting<u32>,
     pub loop_seconds: Setting<f64>,
@@ -161,6 +161,9 @@ impl Settings {
     pub fn read(&mut self, line: &PragmaLine) -> Parsed<()> {
         let mut words = Words::new(line)?;
         words.next("a pragma, such as `size 320x180`")?.one_of("pragma", &Self::PRAGMAS)?(self, &mut words)?;
+        if !line.place.is_command_line() {
+            self.own_palette = (value(&self.palette), value(&self.dither));
+        }
         words.options(&[]).map(drop)
     }
 
@@ -247,14 +250,12 @@ impl Settings {
     }
 
     fn read_palette(&mut self, words: &mut Words) -> Parsed<()> {
-        let word = words.next("a palette's name or file")?;
-        put(&mut self.palette, word.with(|text| palette::Choice::new(text, words.path(text)))?, &word)?;
-        if !word.place.is_command_line() {
-            self.own_palette = value(&self.palette);
+        if !words.is_at("dither=") {
+            let word = words.next("a palette's name or file")?;
+            put(&mut self.palette, word.with(|text| palette::Choice::new(text, words.path(text)))?, &word)?;
         }
         for (_, word) in words.options(&["dither="])? {
-            let side = word.one_of("dither", &[("none", 1), ("bayer2", 2), ("bayer4", 4), ("bayer8", 8)])?;
-            put(&mut self.dither, side, &word)?;
+            put(&mut self.dither, word.one_of("dither", &palette::DITHERS)?, &word)?;
         }
         Ok(())
     }

@@ -136,8 +136,8 @@ impl App {
                 self.player.runner.iter_mut().for_each(|runner| runner.inspected = resource);
                 self.apply_values();
             }
-            Action::Palette(name) => {
-                self.session.palette = name;
+            Action::Palette(name, dither) => {
+                (self.session.palette, self.session.dither) = (name, dither);
                 self.reopen();
             }
             // A stray drop must not cost the user the sketch that is open, and its values.
@@ -181,7 +181,8 @@ impl App {
     }
 
     fn open(&mut self, path: Option<std::ffi::OsString>) {
-        (self.session.opened, self.session.palette, self.session.zoom, self.is_another) = (path, None, None, true);
+        (self.session.opened, self.session.zoom, self.is_another) = (path, None, true);
+        self.session.drop_palette();
         self.reopen();
     }
 

@@ -257,7 +257,7 @@ impl App {
                 // Like an edited default, an edited palette wins over the panel's.
                 let is_edited =
                     std::mem::replace(&mut self.session.own_palette, plan.own_palette.clone()) != plan.own_palette;
-                if self.session.palette.take_if(|_| is_edited).is_some() {
+                if is_edited && self.session.drop_palette() {
                     self.reopen();
                 }
                 self.status.building.take_if(|_| is_stopped);

@@ -85,7 +85,10 @@ impl App {
         }
         if let Some(built) = built {
             if was_running {
-                terminal::say(Severity::Note, format!("reloaded {}", self.name()));
+                terminal::say(
+                    Severity::Note,
+                    format!("{} {}", if self.is_another { "opened" } else { "reloaded" }, self.name()),
+                );
             }
             if std::mem::take(&mut self.is_another) {
                 self.session.clock.restart();

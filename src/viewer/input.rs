@@ -31,8 +31,8 @@ pub enum Action {
     Open(PathBuf),
     /// Goes back to the sketch that the viewer started with.
     Home,
-    /// `None` goes back to the sketch's own.
-    Palette(Option<String>),
+    /// A palette and a dither. `None` is the sketch's own.
+    Palette(Option<String>, Option<String>),
     Inspect(Option<usize>),
 }
 

@@ -13,7 +13,7 @@ use crate::{
         child::{self, Report, Resume},
         helper::Trial,
     },
-    sketch::{palette::Choice, plan::Tuning},
+    sketch::{palette, plan::Tuning},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,9 +22,10 @@ pub struct Session {
     pub opened: Option<std::ffi::OsString>,
     /// The first sketch's values, while another is open.
     pub home_tuning: Option<Tuning>,
-    /// A palette chosen in the panel, and the sketch's own when it was last seen.
+    /// A palette and a dither chosen in the panel, and the sketch's own when they were last seen.
     pub palette: Option<String>,
-    pub own_palette: Option<Choice>,
+    pub dither: Option<String>,
+    pub own_palette: palette::Own,
     pub tuning: Tuning,
     pub clock: Clock,
     /// Of the last frame.
@@ -85,7 +86,13 @@ impl Session {
     /// The sketch to show, given the one that the viewer started with.
     pub fn sketch(&self, first: &Sketch) -> Sketch {
         let sketch = self.opened.as_ref().map_or_else(|| first.clone(), |path| first.sibling(&PathBuf::from(path)));
-        self.palette.iter().fold(sketch, |sketch, name| sketch.pragma(format!("palette {name}")))
+        let choices = self.palette.clone().into_iter().chain(self.dither.as_ref().map(|name| format!("dither={name}")));
+        choices.fold(sketch, |sketch, choice| sketch.pragma(format!("palette {choice}")))
+    }
+
+    /// Forgets the panel's palette and dither, and says whether there was either.
+    pub fn drop_palette(&mut self) -> bool {
+        self.palette.take().or(self.dither.take()).is_some()
     }
 
     pub fn trial(&self, window: Size) -> Trial {

@@ -6,7 +6,7 @@ use crate::{
 };
 
 pub const WILD_WRITE: &str = "data[(1L << 40) + x] = 1;";
-const OVERRUN: &str = "data[y * 16 + x + 3] = 1;";
+pub const OVERRUN: &str = "data[y * 16 + x + 3] = 1;";
 const ENDLESS: &str = "while (((volatile global int *)data)[0] == 0) {}";
 
 /// A moving picture whose red is `red` and whose blue is the parameter, and that does `fault` when `condition` holds.
@@ -56,6 +56,22 @@ fn a_newer_save_cancels_an_endless_trial() {
     let desktop = Desktop::with(faulty(1, "1", ENDLESS));
     let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
     live.until("a word on screen", || live.shot().pixels().any(|pixel| pixel.0 == [0xff, 0xcd, 0x75, 255]));
+    desktop.write("a.cl", faulty(2, "0", ""));
+    moves(&live, 2);
+    live.quit();
+}
+
+#[test]
+fn a_helper_that_is_killed_gets_one_more_try() {
+    let desktop = Desktop::with(faulty(1, "1", ENDLESS));
+    let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
+    live.until("a trial that goes on", || live.shot().pixels().any(|pixel| pixel.0 == [0xff, 0xcd, 0x75, 255]));
+    let first = live.family()[2];
+    signal("KILL", first);
+    live.until("another helper", || live.family().get(2).is_some_and(|&helper| helper != first));
+    assert!(!live.log().contains("error"), "{}", live.log());
+    signal("KILL", live.family()[2]);
+    live.says("the build was killed");
     desktop.write("a.cl", faulty(2, "0", ""));
     moves(&live, 2);
     live.quit();

@@ -12,6 +12,12 @@ use crate::{Error, Place, Result};
 /// An index has 10 bits in the device's table of matches.
 pub const MAX_COLOURS: usize = 1024;
 
+/// Each dither's name, and the side of its Bayer matrix.
+pub const DITHERS: [(&str, u32); 4] = [("none", 1), ("bayer2", 2), ("bayer4", 4), ("bayer8", 8)];
+
+/// The palette and the dither that a sketch's files set.
+pub type Own = (Option<Choice>, Option<u32>);
+
 pub struct BuiltIn {
     pub name: &'static str,
     pub credit: &'static str,
@@ -97,6 +103,9 @@ impl Choice {
         match BUILT_IN.iter().position(|palette| palette.name == name) {
             Some(index) => Ok(Self::BuiltIn(index)),
             None if name == "none" => Ok(Self::None),
+            None if text.contains(" dither=") && !path.exists() => {
+                Err(format!("a dither is no part of the name: write --pragma 'palette {text}'"))
+            }
             None if text.contains(['.', '/', '\\']) || path.exists() => Ok(Self::File(path)),
             None => Err(suggest::unknown("palette", text, BUILT_IN.iter().map(|palette| palette.name))),
         }

@@ -33,7 +33,7 @@ pub struct Plan {
     pub params: Vec<Param>,
     pub palette: Option<Palette>,
     /// The palette that the files name, whatever the command line does.
-    pub own_palette: Option<super::palette::Choice>,
+    pub own_palette: super::palette::Own,
     /// The side of the Bayer matrix, or 1 for no dither.
     pub dither: u32,
     pub loop_seconds: Option<f64>,

@@ -1,5 +1,6 @@
 //! What egui draws: the panel beside the picture, and the strip of messages over it. State comes in and actions go out.
 
+mod palette;
 mod params;
 mod sections;
 mod strip;

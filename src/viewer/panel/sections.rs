@@ -1,11 +1,11 @@
 //! The panel from top to bottom.
 
-use egui::{CollapsingHeader, Color32, ComboBox, RichText, Slider, Ui};
+use egui::{CollapsingHeader, ComboBox, RichText, Slider, Ui};
 
-use super::{View, params, strip, timing};
+use super::{View, palette, params, strip, timing};
 use crate::{
     cl::Runner,
-    sketch::{gallery, palette, plan::Plan},
+    sketch::gallery,
     viewer::input::{Action, KEY_LIST},
 };
 
@@ -52,7 +52,7 @@ pub fn all(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     }
     section(ui, "Frame time", true, |ui| timing::show(ui, view, actions));
     if let Some(runner) = view.runner {
-        section(ui, "Palette", true, |ui| palettes(ui, &runner.plan, actions));
+        section(ui, "Palette", true, |ui| palette::show(ui, &runner.plan, view.session, actions));
         section(ui, "Passes and resources", runner.plan.resources.len() > 1, |ui| resources(ui, view, runner, actions));
     }
     if !view.warnings.is_empty() {
@@ -107,36 +107,14 @@ fn transport(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     actions.extend(ui.add(slider).changed().then_some(Action::Speed(speed)));
 }
 
-fn swatch(ui: &mut Ui, [r, g, b, _]: [u8; 4], side: f32) {
-    egui::color_picker::show_color(ui, Color32::from_rgb(r, g, b), egui::Vec2::splat(side));
-}
-
 fn hovered(ui: &mut Ui, view: &View) {
     ui.horizontal(|ui| match view.hovered {
         Some(([x, y], rgba @ [r, g, b, a])) => {
-            swatch(ui, rgba, 14.0);
+            palette::swatch(ui, rgba, 14.0);
             ui.monospace(format!("{x},{y}  #{r:02x}{g:02x}{b:02x}  alpha {a}"));
         }
         None => drop(ui.weak(format!("frame {}", view.session.clock.frame.unwrap_or(0)))),
     });
-}
-
-fn palettes(ui: &mut Ui, plan: &Plan, actions: &mut Vec<Action>) {
-    let current = plan.palette.as_ref().map_or("none", |palette| &palette.name);
-    ComboBox::from_id_salt("palette").selected_text(current).width(200.0).height(400.0).truncate().show_ui(ui, |ui| {
-        actions.extend(ui.selectable_label(false, "the sketch's own").clicked().then_some(Action::Palette(None)));
-        let built_in = palette::BUILT_IN.iter().map(|palette| (palette.name, palette.credit));
-        for (name, credit) in [("none", "The kernel's colours as they are")].into_iter().chain(built_in) {
-            let chosen = ui.selectable_label(name == current, name).on_hover_text(credit).clicked();
-            actions.extend(chosen.then(|| Action::Palette(Some(name.into()))));
-        }
-    });
-    if let Some(palette) = &plan.palette {
-        ui.horizontal_wrapped(|ui| {
-            ui.spacing_mut().item_spacing = egui::Vec2::splat(1.0);
-            palette.colours.iter().take(64).for_each(|&colour| swatch(ui, colour, 16.0));
-        });
-    }
 }
 
 fn resources(ui: &mut Ui, view: &View, runner: &Runner, actions: &mut Vec<Action>) {

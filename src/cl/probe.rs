@@ -1,0 +1,63 @@
+//! Drivers reflect a typedef or a struct by its name alone, so a kernel in the same build asks what each is.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt::Write,
+};
+
+use super::{Arg, Buffer, Context, Program};
+use crate::{
+    Result,
+    sketch::{
+        number::{Number, Scalar},
+        signature::Element,
+    },
+};
+
+pub const NAME: &str = "pixcl_probe";
+
+pub fn is_needed(type_name: &str) -> bool {
+    let is_opaque = type_name.starts_with("image") && type_name.ends_with("_t")
+        || matches!(type_name, "sampler_t" | "queue_t" | "void");
+    !is_opaque && Number::named(type_name).is_none()
+}
+
+/// The types that the probe can tell. `half` is left out, because most compilers allow it behind pointers only.
+fn numbers() -> impl Iterator<Item = Number> {
+    let scalars = Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Half);
+    scalars.flat_map(|scalar| Number::LANES.map(|lanes| Number { scalar, lanes }))
+}
+
+/// A kernel that writes, for each of `types`, its size and which of [`numbers`] it is, from 1.
+pub fn source(types: &BTreeSet<String>) -> String {
+    if types.is_empty() {
+        return String::new();
+    }
+    let mut text = format!("__kernel void {NAME}(__global unsigned int *pixcl_out) {{\n");
+    for (index, name) in types.iter().enumerate() {
+        let _ = writeln!(text, "pixcl_out[{}] = sizeof({name}); pixcl_out[{}] = 0", 2 * index, 2 * index + 1);
+        for (code, number) in (1..).zip(numbers()) {
+            let term = format!("+ {code} * __builtin_types_compatible_p({name}, {number})\n");
+            text += &if number.scalar == Scalar::Double { format!("#ifdef cl_khr_fp64\n{term}#endif\n") } else { term };
+        }
+        text += ";\n";
+    }
+    text + "}\n"
+}
+
+pub fn run(context: &Context, program: &Program, types: &BTreeSet<String>) -> Result<BTreeMap<String, Element>> {
+    if types.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let (queue, out) = (context.queue()?, Buffer::new(context, 8 * types.len())?);
+    program.kernel(NAME)?.run(&queue, crate::Size::new(1, 1), &[Arg::Mem(out.mem())])?;
+    let answers: Vec<[u32; 2]> = bytemuck::pod_collect_to_vec(&out.read_from(&queue, 0)?);
+    let element = |(name, [bytes, code]): (&String, [u32; 2])| match (code as usize)
+        .checked_sub(1)
+        .and_then(|at| numbers().nth(at))
+    {
+        Some(number) => Element::Number(number),
+        None => Element::Struct { name: name.clone(), bytes: (bytes as usize).max(1) },
+    };
+    Ok(types.iter().cloned().zip(types.iter().zip(answers).map(element)).collect())
+}
