@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use crate::{
     common::{live::*, *},
-    faults::{WILD_WRITE, faulty},
+    faults::{OVERRUN, WILD_WRITE, faulty},
 };
 
-/// With `crashing`, some saves crash at their trial, which is not for a GPU that others use.
-pub fn soak(desktop: &Desktop, crashing: bool) {
+/// Some saves crash the compiler or overrun a buffer. With `wild`, some also write far outside it, which is not for a
+/// GPU that others use.
+pub fn soak(desktop: &Desktop, wild: bool) {
     let number = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (seconds, mut state) = (number("PIXCL_SOAK_SECONDS", 0), number("PIXCL_SOAK_SEED", 1));
     let mut random = move |below: u64| {
@@ -32,27 +33,35 @@ pub fn soak(desktop: &Desktop, crashing: bool) {
     };
     settle(254);
     live.keys("n n n");
-    let (viewer, start, mut early, mut steps) = (live.worker(), Instant::now(), None, 0);
+    // NVIDIA's compiler crashes on the name in the vector, and the test layer on the name itself.
+    let crashes = ["data[0] = ((float3)(CRASH_COMPILER)).x;", OVERRUN, WILD_WRITE];
+    let crashes = &crashes[..if wild { 3 } else { 2 }];
+    let (viewer, start, mut marks, mut steps) = (live.worker(), Instant::now(), Vec::new(), 0);
     while steps < 120 || start.elapsed() < Duration::from_secs(seconds) {
         let red = random(250) as u8;
         match random(12) {
             0..=2 => desktop.write("a.cl", faulty(red, "0", "")),
             3 => desktop.write("a.cl", "#pragma pixcl palette db16 dither=bayer4\n".to_owned() + &faulty(red, "0", "")),
             4 => desktop.write("a.cl", faulty(red, "oops", "")),
-            5 if crashing => desktop.write("a.cl", faulty(red, "1", WILD_WRITE)),
+            5 => desktop.write("a.cl", faulty(red, "1", crashes[random(crashes.len() as u64) as usize])),
             6 | 7 => drop(live.x(&format!("windowsize % {} {}", 340 + random(400), 200 + random(300)))),
             _ => live.keys(["space", "period", "r", "n", "g", "s", "Tab"][random(7) as usize]),
         }
         std::thread::sleep(Duration::from_millis(random(150)));
         steps += 1;
-        if steps == 60 {
-            early = Some(settle(253));
+        // Once it is warm, and then at each fifth of a long run.
+        if steps >= 60 && start.elapsed().as_secs() >= marks.len() as u64 * seconds.max(150) / 5 {
+            marks.push(settle(253));
+            println!("after {:.0?}: {:?}", start.elapsed(), marks[marks.len() - 1]);
         }
     }
     let late = settle(255);
-    println!("{steps} steps in {:.0?}: {early:?} to {late:?}", start.elapsed());
+    let [reloads, crashed, overruns] =
+        ["reloaded", "crashed", "wrote out of bounds"].map(|text| live.log().matches(text).count());
+    println!("after {:.0?}: {late:?}", start.elapsed());
+    println!("{steps} steps: {reloads} reloads, {crashed} crashes of a helper, {overruns} overruns");
     assert_eq!(live.worker(), viewer, "the viewer was started again\n{}", live.log());
-    early.unwrap().assert_flat(late);
+    marks[0].assert_flat(late);
     live.quit();
 }
 
