@@ -91,11 +91,18 @@ impl Pixels {
 
     /// Takes a whole picture's `bytes`. Making them opaque on the way costs no second pass.
     pub(crate) fn copy_from(&mut self, bytes: &[u8], make_opaque: bool) {
-        if make_opaque {
-            self.rgba_mut().iter_mut().zip(bytes.as_chunks().0).for_each(|(to, &from)| *to = opaque(from));
-        } else {
-            self.bytes.copy_from_slice(bytes);
-        }
+        let copy = |(to, from): (&mut [[u8; 4]], &[[u8; 4]])| match make_opaque {
+            true => to.iter_mut().zip(from).for_each(|(to, &from)| *to = opaque(from)),
+            false => to.copy_from_slice(from),
+        };
+        // One core copies several times slower than a GPU sends, so a large picture gets up to six.
+        let length = self.size.area().div_ceil(6).max(1 << 19);
+        let mut parts = self.rgba_mut().chunks_mut(length).zip(bytes.as_chunks().0.chunks(length));
+        std::thread::scope(|scope| {
+            let own = parts.next();
+            parts.for_each(|part| drop(scope.spawn(move || copy(part))));
+            own.into_iter().for_each(copy);
+        });
     }
 
     /// Each pixel as a square of `factor` by `factor`.
@@ -154,5 +161,20 @@ impl Format {
             Self::Rgba8Ui | Self::Rgba32Ui => "ui",
             Self::Rgba32I => "i",
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_in_parts_is_whole() {
+        let mut pixels = Pixels::black(Size::new(1201, 1000));
+        let bytes: Vec<_> = (0..pixels.bytes().len()).map(|at| (at % 251) as u8).collect();
+        pixels.copy_from(&bytes, false);
+        assert!(pixels.bytes() == bytes);
+        pixels.copy_from(&bytes, true);
+        assert!(pixels.rgba().iter().zip(bytes.chunks(4)).all(|(to, from)| to[..3] == from[..3] && to[3] == 255));
     }
 }

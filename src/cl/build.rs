@@ -24,7 +24,6 @@ pub struct Reflection {
 }
 
 /// One way to compile a sketch.
-#[derive(Clone)]
 struct Recipe {
     text: String,
     options: String,
@@ -63,18 +62,20 @@ impl Recipe {
         if let Some(program) = program {
             return Ok((program, diagnostics));
         }
-        let stricter = scan.corrected().map(|(text, warnings)| (Self { text, ..self.clone() }, warnings));
+        let mut warnings = Vec::new();
+        if let Some(corrected) = scan.corrected() {
+            (self.text, warnings) = corrected;
+            (program, log) = self.compile(context)?;
+        }
         // On a device with no doubles `1.0` is a float, and kernels that were written on one rely on that.
-        let floats = (log.contains("double") && !scan.mentions("double")).then(|| {
-            let place = diagnostics.first().map_or_else(|| source.start(), |first| first.place.clone());
-            let warning = place.warning("a double is mixed with floats, so every constant is read as a float");
-            (Self { options: self.options.clone() + " -cl-single-precision-constant", ..self.clone() }, vec![warning])
-        });
-        for (recipe, warnings) in stricter.into_iter().chain(floats) {
-            if let (Some(program), _) = recipe.compile(context)? {
-                *self = recipe;
-                return Ok((program, warnings));
-            }
+        if program.is_none() && log.contains("double") && !scan.mentions("double") {
+            let place = source.diagnose(&log, true).first().map_or_else(|| source.start(), |first| first.place.clone());
+            warnings.push(place.warning("a double is mixed with floats, so every constant is read as a float"));
+            self.options += " -cl-single-precision-constant";
+            program = self.compile(context)?.0;
+        }
+        if let Some(program) = program {
+            return Ok((program, warnings));
         }
         let hint = hint(&context.device, source, scan, &log).map(|text| source.start().error(text));
         Err(Error::Sketch(hint.into_iter().chain(diagnostics).collect()))

@@ -124,9 +124,7 @@ impl Frames {
             count -= 1;
         }
         let plan = self.plan();
-        if plan.resets_screen
-            && (0..plan.resources.len()).all(|at| !plan.resources[at].is_read || !plan.is_written(at, false))
-        {
+        if plan.is_stateless() {
             self.inputs = Inputs::of_frame(
                 self.inputs.frame.saturating_add(count).min(1 << 62),
                 self.fps,

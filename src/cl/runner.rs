@@ -49,13 +49,12 @@ impl Runner {
         let queue = earlier.map_or_else(|| context.queue().map(Rc::new), |earlier| Ok(earlier.queue.clone()))?;
         let (mut stores, mut fresh) = (Vec::new(), Vec::new());
         for (index, resource) in plan.resources.iter().enumerate() {
-            let is_written = plan.is_written(index, false);
-            let kept = earlier.and_then(|earlier| earlier.store_like(resource, canvas, is_written));
+            let kept = earlier.and_then(|earlier| earlier.store_like(resource, canvas, plan.is_written(index, false)));
             fresh.push(kept.is_none());
             stores.push(if index == plan.screen && plan.is_direct() {
                 None
             } else {
-                let mut store = kept.map_or_else(|| Store::new(context, &queue, resource, canvas, is_written), Ok)?;
+                let mut store = kept.map_or_else(|| Store::new(context, &queue, resource, canvas), Ok)?;
                 store.fit_previous(context, &queue, resource, canvas)?;
                 Some(store)
             });
@@ -128,6 +127,7 @@ impl Runner {
         };
         let same_start = own.picture == resource.picture
             && own.values == resource.values
+            && own.is_mutable == resource.is_mutable
             && self.plan.is_written(index, false) == is_written;
         self.stores[index].clone().filter(|_| same_shape && same_start)
     }
@@ -157,9 +157,8 @@ impl Runner {
     pub fn checkpoint(&mut self) -> Result<()> {
         self.checkpoint = Some(self.spent.clone());
         for (index, (store, resource)) in self.stores.iter_mut().zip(&self.plan.resources).enumerate() {
-            let is_state = resource.is_read || !(index == self.plan.screen && self.plan.resets_screen);
-            if let Some(store) = store.as_mut().filter(|_| is_state && self.plan.is_written(index, false)) {
-                store.checkpoint(&self.context, &self.queue, &resource.shape, self.canvas)?;
+            if let Some(store) = store.as_mut().filter(|_| self.plan.is_state(index)) {
+                store.checkpoint(&self.context, &self.queue, resource, self.canvas)?;
             }
         }
         Ok(())
@@ -225,8 +224,8 @@ impl Runner {
 
     /// Fails if a kernel has written past the end of a buffer. Waits for the queue.
     pub fn check_bounds(&self) -> Result<()> {
-        for (index, (store, resource)) in self.stores.iter().zip(&self.plan.resources).enumerate() {
-            if let Some(store) = store.as_ref().filter(|_| self.plan.is_written(index, false))
+        for (store, resource) in self.stores.iter().zip(&self.plan.resources) {
+            if let Some(store) = store.as_ref().filter(|_| resource.is_mutable)
                 && store.is_overrun(&self.queue)?
             {
                 let (name, holds) = (&resource.name, resource.describe(self.canvas));
@@ -250,11 +249,11 @@ fn check_limits(context: &Context, plan: &Plan, canvas: Size) -> Result<()> {
     let device = &context.device;
     Image::check_size(context, canvas).map_err(|error| plan.size_place.error(error))?;
     let (mut total, mebibytes) = (4 * canvas.area() as u64, |bytes: u64| bytes >> 20);
-    for Resource { name, place, shape, has_previous, .. } in &plan.resources {
+    for resource @ Resource { name, place, shape, has_previous, .. } in &plan.resources {
         if let Shape::Image { size: Some(size), .. } = shape {
             Image::check_size(context, *size).map_err(|error| place.error(error))?;
         }
-        let bytes = store::footprint(shape, canvas) as u64;
+        let bytes = store::footprint(resource, canvas) as u64;
         total = total.saturating_add(bytes.saturating_mul(1 + u64::from(*has_previous)));
         for (needed, limit, what) in
             [(bytes, device.max_allocation(), "in one piece"), (total, device.memory(), "in all")]

@@ -20,11 +20,11 @@ pub enum Memory {
 }
 
 impl Memory {
-    fn new(context: &Context, queue: &ocl::Queue, shape: &Shape, canvas: Size) -> Result<Rc<Self>> {
-        Ok(Rc::new(match shape {
+    fn new(context: &Context, queue: &ocl::Queue, resource: &Resource, canvas: Size) -> Result<Rc<Self>> {
+        Ok(Rc::new(match &resource.shape {
             Shape::Image { format, size } => Self::Image(Image::new(context, size.unwrap_or(canvas), *format)?),
-            Shape::Buffer { .. } => {
-                let buffer = Buffer::new(context, footprint(shape, canvas))?;
+            shape @ Shape::Buffer { .. } => {
+                let buffer = Buffer::new(context, footprint(resource, canvas))?;
                 buffer.clear(queue, buffer.bytes)?;
                 Self::Buffer(buffer, shape.bytes(canvas))
             }
@@ -55,13 +55,17 @@ impl Memory {
 }
 
 /// The bytes that one copy of a resource takes, guard included.
-pub fn footprint(shape: &Shape, canvas: Size) -> usize {
-    let bytes = shape.bytes(canvas);
-    match shape {
+pub fn footprint(resource: &Resource, canvas: Size) -> usize {
+    /// The most that every device takes for a `constant` pointer. A guard must not take a table past it.
+    const CONSTANT: usize = 1 << 16;
+    let bytes = resource.shape.bytes(canvas);
+    let guarded = bytes.saturating_add(bytes.clamp(4096, 1 << 18)) / 128 * 128;
+    match resource.shape {
         Shape::Image { .. } => bytes,
         // A wrong guess at the layout is out by up to four times.
         Shape::Buffer { view, .. } if view.guessed => (4 * bytes).next_multiple_of(128),
-        Shape::Buffer { .. } => bytes.saturating_add(bytes.clamp(4096, 1 << 18)) / 128 * 128,
+        Shape::Buffer { .. } if !resource.is_mutable && bytes <= CONSTANT => guarded.min(CONSTANT),
+        Shape::Buffer { .. } => guarded,
     }
 }
 
@@ -78,14 +82,8 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(
-        context: &Context,
-        queue: &ocl::Queue,
-        resource: &Resource,
-        canvas: Size,
-        is_written: bool,
-    ) -> Result<Self> {
-        let memory = || Memory::new(context, queue, &resource.shape, canvas);
+    pub fn new(context: &Context, queue: &ocl::Queue, resource: &Resource, canvas: Size) -> Result<Self> {
+        let memory = || Memory::new(context, queue, resource, canvas);
         let (current, contents) = (memory()?, resource.contents(canvas)?);
         match (&*current, &contents) {
             (Memory::Image(image), Some(bytes)) => image.write(queue, bytes)?,
@@ -94,7 +92,7 @@ impl Store {
             (Memory::Buffer(..), None) => {}
         }
         let is_filled = contents.is_some();
-        let first = (is_filled && is_written).then(memory).transpose()?;
+        let first = (is_filled && resource.is_mutable).then(memory).transpose()?;
         first.iter().try_for_each(|first| current.copy_to(queue, first))?;
         Ok(Self { current, previous: None, first, is_filled, checkpoint: None })
     }
@@ -108,8 +106,7 @@ impl Store {
         canvas: Size,
     ) -> Result<()> {
         if resource.has_previous != self.previous.is_some() {
-            self.previous =
-                resource.has_previous.then(|| Memory::new(context, queue, &resource.shape, canvas)).transpose()?;
+            self.previous = resource.has_previous.then(|| Memory::new(context, queue, resource, canvas)).transpose()?;
         }
         Ok(())
     }
@@ -134,8 +131,14 @@ impl Store {
         self.previous.iter().try_for_each(|previous| self.current.copy_to(queue, previous))
     }
 
-    pub fn checkpoint(&mut self, context: &Context, queue: &ocl::Queue, shape: &Shape, canvas: Size) -> Result<()> {
-        let saved = self.checkpoint.take().map_or_else(|| Memory::new(context, queue, shape, canvas), Ok)?;
+    pub fn checkpoint(
+        &mut self,
+        context: &Context,
+        queue: &ocl::Queue,
+        resource: &Resource,
+        canvas: Size,
+    ) -> Result<()> {
+        let saved = self.checkpoint.take().map_or_else(|| Memory::new(context, queue, resource, canvas), Ok)?;
         self.current.copy_to(queue, self.checkpoint.insert(saved))
     }
 

@@ -124,7 +124,7 @@ impl SharedTexture {
     pub fn wants_frame(&mut self) -> bool {
         self.batch.is_some()
             || self.computing.is_empty()
-            || (self.ring().batching() == Batching::Single && self.has_room())
+            || (self.ring().batching() == Batching::Single && self.gl.ensure_current().is_ok() && self.has_room())
     }
 
     /// Lends the next image to the in-order `queue`, which must be in the [`Interop`](super::Interop)'s context.

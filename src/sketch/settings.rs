@@ -260,6 +260,15 @@ impl Settings {
         Ok(())
     }
 
+    /// The line that would give a sketch this palette and dither, unless its files do so already.
+    pub fn palette_pragma(&self) -> Option<String> {
+        let (choice, side) =
+            Some((value(&self.palette), value(&self.dither))).filter(|now| *now != self.own_palette)?;
+        let dither = palette::DITHERS.iter().find(|(_, known)| side == Some(*known));
+        let dither = dither.map(|(name, _)| format!(" dither={name}")).unwrap_or_default();
+        Some(format!("#pragma pixcl palette {}{dither}", choice?.spell()))
+    }
+
     fn read_loop(&mut self, words: &mut Words) -> Parsed<()> {
         let word = words.next("the loop's length in seconds")?;
         let seconds = word.with(|text| text.trim_end_matches('s').parse::<Num>())?.real();

@@ -6,7 +6,7 @@ pub fn unknown<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a s
     let typed: String = name.chars().take(64).collect();
     let distance = |other: &&str| strsim::osa_distance(&typed.to_lowercase(), &other.to_lowercase());
     let hint = match known.iter().copied().min_by_key(distance) {
-        None => ", nor any other".into(),
+        None => ": the sketch has none".into(),
         Some(nearest) if known.len() == 1 || distance(&nearest) <= 2 || known.len() > 16 => {
             format!("; did you mean `{nearest}`?")
         }

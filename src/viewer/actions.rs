@@ -25,6 +25,10 @@ impl App {
             matches!(event, WindowEvent::KeyboardInput { event, .. } if event.logical_key == Key::Named(NamedKey::Tab));
         if self.session.has_panel && !is_tab && *event != WindowEvent::RedrawRequested {
             self.is_stale |= self.overlay.event(&self.window.window, event);
+            // A slider misses a tap whose press and release reach it together.
+            if matches!(event, WindowEvent::MouseInput { .. }) {
+                self.run_overlay(Instant::now())?;
+            }
         }
         let panel_has_keys = self.session.has_panel && !is_tab && self.overlay.has_keyboard();
         match *event {
@@ -137,7 +141,7 @@ impl App {
                 self.apply_values();
             }
             Action::Palette(name, dither) => {
-                (self.session.palette, self.session.dither) = (name, dither);
+                (self.session.look.palette, self.session.look.dither) = (name, dither);
                 self.reopen();
             }
             // A stray drop must not cost the user the sketch that is open, and its values.
@@ -147,12 +151,12 @@ impl App {
                 self.status.notice(Severity::Warning, format!("{} is not a sketch", path.display()), Instant::now());
             }
             Action::Open(path) => {
-                let left = std::mem::take(&mut self.session.tuning);
-                self.session.home_tuning.get_or_insert(left);
+                let left = (std::mem::take(&mut self.session.tuning), std::mem::take(&mut self.session.look));
+                self.session.home.get_or_insert(left);
                 self.open(Some(path.into()));
             }
             Action::Home => {
-                self.session.tuning = self.session.home_tuning.take().unwrap_or_default();
+                (self.session.tuning, self.session.look) = self.session.home.take().unwrap_or_default();
                 self.open(None);
             }
             Action::Route(route) => self.switch_route([route]),
@@ -182,7 +186,6 @@ impl App {
 
     fn open(&mut self, path: Option<std::ffi::OsString>) {
         (self.session.opened, self.session.zoom, self.is_another) = (path, None, true);
-        self.session.drop_palette();
         self.reopen();
     }
 

@@ -254,10 +254,7 @@ impl App {
                     plan.values(&self.options.sketch.values)?;
                 }
                 self.session.tuning.follow(&plan);
-                // Like an edited default, an edited palette wins over the panel's.
-                let is_edited =
-                    std::mem::replace(&mut self.session.own_palette, plan.own_palette.clone()) != plan.own_palette;
-                if is_edited && self.session.drop_palette() {
+                if self.session.look.follow(&plan) {
                     self.reopen();
                 }
                 self.status.building.take_if(|_| is_stopped);

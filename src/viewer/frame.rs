@@ -55,7 +55,10 @@ impl App {
         let is_overtaken = self.next.is_some()
             && child::is_supervised()
             && waited > (4 * self.player.last_took).max(Duration::from_secs(2));
-        if is_overtaken { Err(Error::Timeout(Duration::from_secs(waited.as_secs()))) } else { Ok(()) }
+        if is_overtaken {
+            return Err(Error::Fault(format!("a frame had run for {} s when a newer save came", waited.as_secs())));
+        }
+        Ok(())
     }
 
     /// Puts in a new program, size or route once no frame is in flight, and says whether none is waiting.

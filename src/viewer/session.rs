@@ -13,19 +13,19 @@ use crate::{
         child::{self, Report, Resume},
         helper::Trial,
     },
-    sketch::{palette, plan::Tuning},
+    sketch::{
+        palette,
+        plan::{Plan, Tuning},
+    },
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
     /// A sketch opened in place of the one that the viewer started with. An `OsString`, since any path must survive.
     pub opened: Option<std::ffi::OsString>,
-    /// The first sketch's values, while another is open.
-    pub home_tuning: Option<Tuning>,
-    /// A palette and a dither chosen in the panel, and the sketch's own when they were last seen.
-    pub palette: Option<String>,
-    pub dither: Option<String>,
-    pub own_palette: palette::Own,
+    /// What the user set for the first sketch, while another is open.
+    pub home: Option<(Tuning, Look)>,
+    pub look: Look,
     pub tuning: Tuning,
     pub clock: Clock,
     /// Of the last frame.
@@ -44,6 +44,23 @@ pub struct Session {
     pub testing: Option<Route>,
     /// The fingerprint of the revision that is running.
     pub running: Option<u64>,
+}
+
+/// A palette and a dither chosen in the panel.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Look {
+    pub palette: Option<String>,
+    pub dither: Option<String>,
+    /// The sketch's own, when they were last seen.
+    own: palette::Own,
+}
+
+impl Look {
+    /// Like an edited default, an edited palette wins over the panel's. Says whether that undid a choice.
+    pub fn follow(&mut self, plan: &Plan) -> bool {
+        let is_edited = std::mem::replace(&mut self.own, plan.own_palette.clone()) != self.own;
+        is_edited && self.palette.take().or(self.dither.take()).is_some()
+    }
 }
 
 /// A revision that ended the last viewer.
@@ -86,13 +103,9 @@ impl Session {
     /// The sketch to show, given the one that the viewer started with.
     pub fn sketch(&self, first: &Sketch) -> Sketch {
         let sketch = self.opened.as_ref().map_or_else(|| first.clone(), |path| first.sibling(&PathBuf::from(path)));
-        let choices = self.palette.clone().into_iter().chain(self.dither.as_ref().map(|name| format!("dither={name}")));
+        let choices =
+            self.look.palette.clone().into_iter().chain(self.look.dither.as_ref().map(|name| format!("dither={name}")));
         choices.fold(sketch, |sketch, choice| sketch.pragma(format!("palette {choice}")))
-    }
-
-    /// Forgets the panel's palette and dither, and says whether there was either.
-    pub fn drop_palette(&mut self) -> bool {
-        self.palette.take().or(self.dither.take()).is_some()
     }
 
     pub fn trial(&self, window: Size) -> Trial {

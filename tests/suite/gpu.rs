@@ -3,7 +3,7 @@
 use crate::{
     bad_input, bench,
     common::{live::*, *},
-    faults, foreign, gallery, library, reload, sketches, soak, window,
+    faults, foreign, gallery, library, palettes, reload, sketches, soak, state, window,
 };
 
 /// A desktop, and the routes that work on its GPU.
@@ -57,6 +57,8 @@ fn sketches_give_what_they_give_on_a_cpu() {
     desktop.write("a.cl", sketches::counter());
     assert_eq!(desktop.colour("a.cl --start 4"), [4, 15, 15]);
     sketches::header_integers(&desktop);
+    state::hidden_uses(&desktop);
+    palettes::large_canvas(&desktop);
     foreign::outputs(&desktop);
     gallery::life(&desktop);
     gallery::blur(&desktop);

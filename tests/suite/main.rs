@@ -18,4 +18,5 @@ mod reload;
 mod sharing;
 mod sketches;
 mod soak;
+mod state;
 mod window;

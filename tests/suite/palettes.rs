@@ -52,3 +52,29 @@ fn a_palette_file_is_beside_the_sketch_that_names_it() {
     sandbox.write("many.hex", "123456\n".repeat(1025));
     sandbox.fails("check art/a.cl --palette many.hex", 1, "limit of 1024 colours");
 }
+
+/// A GPU has another table of matches for a large canvas, and another way to read every frame after the first.
+pub fn large_canvas(sandbox: &Sandbox) {
+    sandbox.write("a.cl", solid("", "x % 256, y % 256, (x ^ y) % 256"));
+    for options in ["--pragma 'palette db32 dither=bayer8'", ""] {
+        let tile = sandbox.render(&format!("a.cl --size 256x256 {options}"));
+        let expected = RgbaImage::from_fn(1111, 999, |x, y| *tile.get_pixel(x % 256, y % 256));
+        let frames = sandbox.ok(&format!("render a.cl --size 1111x999 --frames 6 -o - {options}")).bytes;
+        assert!(frames == expected.repeat(6), "{options}");
+    }
+}
+
+#[test]
+fn a_colour_is_matched_alike_on_any_canvas_and_in_any_frame() {
+    large_canvas(&Sandbox::new());
+}
+
+#[test]
+fn the_dither_can_be_set_alone() {
+    let sandbox = Sandbox::with("#pragma pixcl palette cga\n".to_owned() + &solid("", "16 * x, 16 * y, 99"));
+    let dithered = sandbox.render("a.cl --pragma 'palette dither=bayer4'");
+    assert!(
+        dithered == sandbox.render("a.cl --pragma 'palette cga dither=bayer4'") && dithered != sandbox.render("a.cl")
+    );
+    sandbox.fails("check a.cl --palette 'cga dither=bayer4'", 2, "write --pragma 'palette cga dither=bayer4'");
+}

@@ -111,6 +111,15 @@ impl Choice {
         }
     }
 
+    /// As a pragma in any folder would name it.
+    pub fn spell(&self) -> String {
+        match self {
+            Self::None => "none".into(),
+            &Self::BuiltIn(index) => BUILT_IN[index].name.into(),
+            Self::File(path) => super::quoted(&std::path::absolute(path).as_ref().unwrap_or(path).to_string_lossy()),
+        }
+    }
+
     /// Reads the palette, which a pragma names at `place`.
     pub fn load(&self, place: &Place, files: &mut Files) -> Result<Option<Palette>> {
         let path = match self {

@@ -34,13 +34,14 @@ impl<'a> Use<'a> {
         if let Kind::Pointer { element, .. } = &self.argument.kind { Some(element) } else { None }
     }
 
+    /// What the compiler allows.
+    pub fn is_writable(&self) -> bool {
+        matches!(self.argument.kind, Kind::Image { writable: true, .. } | Kind::Pointer { writable: true, .. })
+    }
+
+    /// What the text suggests.
     pub fn writes(&self) -> bool {
-        !self.previous
-            && match self.argument.kind {
-                Kind::Image { writable, .. } => writable,
-                Kind::Pointer { writable, .. } => writable && self.usage.writes,
-                _ => false,
-            }
+        !self.previous && self.is_writable() && (self.is_image() || self.usage.writes)
     }
 
     pub fn reads(&self) -> bool {
@@ -77,6 +78,7 @@ impl Revision {
             params: Vec::new(),
             palette: self.palette.clone(),
             own_palette: settings.own_palette.clone(),
+            palette_pragma: settings.palette_pragma(),
             dither: value(&settings.dither).unwrap_or(1),
             loop_seconds: value(&settings.loop_seconds),
             alpha: settings.alpha,

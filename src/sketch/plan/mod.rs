@@ -34,6 +34,8 @@ pub struct Plan {
     pub palette: Option<Palette>,
     /// The palette that the files name, whatever the command line does.
     pub own_palette: super::palette::Own,
+    /// The pragma for the palette and the dither, if they are not the files' own.
+    pub palette_pragma: Option<String>,
     /// The side of the Bayer matrix, or 1 for no dither.
     pub dither: u32,
     pub loop_seconds: Option<f64>,
@@ -155,6 +157,9 @@ pub struct Resource {
     pub range: Option<(f64, f64)>,
     /// Whether any pass reads it, as itself or as `prev_X`.
     pub is_read: bool,
+    /// Whether the compiler would let any pass write it. Which passes do is only the scan's guess, so this is what
+    /// the keeping of state goes by.
+    pub is_mutable: bool,
     /// Whether it needs a second copy for `prev_X`.
     pub has_previous: bool,
 }
@@ -198,6 +203,17 @@ impl Plan {
             && screen.picture.is_none()
             && screen.range.is_none()
             && self.palette.is_none()
+    }
+
+    /// Whether a frame is the same whatever frames came before it.
+    pub fn is_stateless(&self) -> bool {
+        self.passes.iter().all(|pass| !pass.once) && (0..self.resources.len()).all(|index| !self.is_state(index))
+    }
+
+    /// Whether resource `index` can carry anything from one frame to the next.
+    pub fn is_state(&self, index: usize) -> bool {
+        let resource = &self.resources[index];
+        resource.is_mutable && (resource.has_previous || !(index == self.screen && self.resets_screen))
     }
 
     /// Whether the kernel seems written for another host, which is when pixcl guesses most.

@@ -94,14 +94,13 @@ impl Binder<'_> {
     }
 
     fn memory(&mut self, it: &Use, index: usize, siblings: &[&Use]) -> Result<Binding, Diagnostic> {
-        let is_written = siblings.iter().any(|other| other.name == it.name && other.writes());
+        let is_written = siblings.iter().any(|other| other.name == it.name && other.is_writable());
         if it.is_image() && !it.previous && !it.writes() && is_written {
             return Err(it.error(format!("is read while the same pass writes it: read `prev_{}` instead", it.name)));
         }
         let is_last_frame = index == self.plan.screen && self.plan.resets_screen;
         self.plan.resources[index].has_previous |= it.previous && is_last_frame;
-        let may_scribble = !it.is_image() && it.usage.writes;
-        Ok(if it.previous && (is_written || is_last_frame || may_scribble) {
+        Ok(if it.previous && (is_written || is_last_frame) {
             Binding::Previous(index)
         } else {
             Binding::Resource(index)
@@ -129,7 +128,7 @@ impl Binder<'_> {
             found.map(|(argument, _)| argument.name.as_str())
         });
         let two_dimensions = pass.items.on(crate::Size::new(2, 2))[1] > 1;
-        covers && !writer.reads() && self.scan.overwrites(&pass.name, &writer.argument.name, two_dimensions, sizes)
+        covers && writer.is_writable() && self.scan.overwrites(&pass.name, &writer.argument.name, two_dimensions, sizes)
     }
 
     /// Binds an argument that is not a resource.

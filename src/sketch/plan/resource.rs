@@ -196,7 +196,18 @@ impl<'a> Binder<'a> {
                 .map(|()| (0.0, 1.0))
         });
         let (place, values) = (spec.place.clone(), value(&spec.values).or(weights).unwrap_or_default());
-        Ok(Resource { name: name.into(), place, shape, picture, values, range, is_read, has_previous: false })
+        let is_mutable = uses.iter().any(|it| it.is_writable());
+        Ok(Resource {
+            name: name.into(),
+            place,
+            shape,
+            picture,
+            values,
+            range,
+            is_read,
+            is_mutable,
+            has_previous: false,
+        })
     }
 
     fn image(&mut self, uses: &[&Use], spec: &ResourceSpec, picture: Option<&Picture>, only_shown: bool) -> Shape {
@@ -212,8 +223,9 @@ impl<'a> Binder<'a> {
         }
         let calls = || uses.iter().flat_map(|it| &it.usage.calls);
         let suffix = |call: &str| call.split_once("_image").map_or("f", |(_, suffix)| suffix).replace('h', "f");
-        let eight_bits =
-            only_shown || picture.is_some_and(|picture| !picture.deep && uses.iter().all(|it| !it.writes()));
+        // Eight bits would clip the values before a range could bring them in.
+        let eight_bits = spec.range.is_none()
+            && (only_shown || picture.is_some_and(|picture| !picture.deep && uses.iter().all(|it| !it.writes())));
         let format = value(&spec.format).unwrap_or(match calls().next().map(|(call, _)| suffix(call)).as_deref() {
             Some("ui") if eight_bits => Format::Rgba8Ui,
             Some("ui") => Format::Rgba32Ui,

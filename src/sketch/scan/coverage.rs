@@ -12,18 +12,31 @@ use crate::sketch::source::lex;
 const INDEX_TYPES: [&str; 8] = ["int", "uint", "size_t", "long", "ulong", "unsigned", "int2", "const"];
 
 impl Scan<'_> {
-    /// Whether `kernel`, launched in two dimensions or else one with an item for each element, writes all of `argument`.
+    /// Whether `kernel`, launched in two dimensions or else one with an item for each element, writes all of `argument`
+    /// and reads none of it.
     /// `sizes` names its arguments that hold the launch's width and height.
     pub fn overwrites(&self, kernel: &str, argument: &str, two_dimensions: bool, sizes: [Option<&str>; 2]) -> bool {
         let Some(function) = self.functions.get(kernel) else { return false };
         let body = function.body.clone();
         let lines = self.places[body.start - 1].0..self.places[body.end].0;
-        if self.doubts.iter().any(|line| lines.contains(line)) {
+        // Macros can do any of this out of sight.
+        let is_unsafe = |word: &&str| lex::assigns(word) || ["return", "goto", "{", "##", "&", argument].contains(word);
+        let is_written_to = |at: usize| match (self.words[at - 2], self.word(at + 1)) {
+            (_, "[") => self.word(self.around(at..at + 1)[1]) == "=" && self.words[at - 1] != "*",
+            (call, _) => {
+                self.words[at - 1] == "(" && (call.starts_with("write_image") || call.starts_with("get_image_"))
+            }
+        };
+        if function.is_repeated
+            || self.doubts.iter().any(|line| lines.contains(line))
+            || self.hidden(body.clone()).iter().any(is_unsafe)
+            || !body.clone().filter(|&at| self.words[at] == argument).all(is_written_to)
+        {
             return false;
         }
-        let mut known = HashMap::new();
+        let (changes, mut known) = (self.changes(&body), HashMap::new());
         for (name, value) in sizes.into_iter().zip(["W", "H"]) {
-            known.extend(name.filter(|name| self.changes(&body, name) == 0).map(|name| (name, value.to_owned())));
+            known.extend(name.filter(|name| !changes.contains_key(name)).map(|name| (name, value.to_owned())));
         }
         for statement in self.split(body.clone(), &[";"]) {
             // A statement that follows a block starts after it.
@@ -33,7 +46,7 @@ impl Scan<'_> {
             let text = self.normal(start..statement.end, &known);
             let bounds_check =
                 start == statement.start && ["if(X>=W||Y>=H)return", "if(Y>=H||X>=W)return"].contains(&text.as_str());
-            if !bounds_check && self.words[statement.clone()].iter().any(|word| self.may_leave(word, 0)) {
+            if !bounds_check && self.words[statement.clone()].iter().any(|word| matches!(*word, "return" | "goto")) {
                 return false;
             }
             let own_element = match two_dimensions {
@@ -44,12 +57,12 @@ impl Scan<'_> {
                     .collect(),
             };
             if own_element.iter().any(|write| text.strip_prefix(write).is_some_and(|rest| !rest.starts_with('='))) {
-                return self.changes(&body, argument) == 0;
+                return true;
             }
             let types = self.words[start..statement.end].iter().take_while(|word| INDEX_TYPES.contains(word)).count();
             for declarator in self.split(start + types..statement.end, &[","]).into_iter().filter(|_| types > 0) {
                 if let [name, "=", ..] = self.words[declarator.clone()]
-                    && self.changes(&body, name) == 1
+                    && changes.get(name) == Some(&1)
                 {
                     let value = self.normal(declarator.start + 2..declarator.end, &known);
                     // Only short values can be an index, and substitution can double the length at every step.
@@ -62,28 +75,15 @@ impl Scan<'_> {
         false
     }
 
-    fn may_leave(&self, word: &str, depth: usize) -> bool {
-        matches!(word, "return" | "goto")
-            || self
-                .macros
-                .get(word)
-                .is_some_and(|body| depth == 3 || body.iter().any(|inner| self.may_leave(inner, depth + 1)))
-    }
-
-    /// How many places in `body` may set the variable `name`, its declaration included.
-    fn changes(&self, body: &Range<usize>, name: &str) -> usize {
-        let changes_at = |&at: &usize| {
-            let after = self.word(if self.word(at + 1) == "." { at + 3 } else { at + 1 });
-            let assigns = after.ends_with('=') && !matches!(after, "==" | "!=" | "<=" | ">=");
-            let addressed = self.words[at - 1] == "&" && matches!(self.words[at - 2], "(" | "," | "=" | ")");
-            assigns || addressed || [after, self.words[at - 1]].iter().any(|word| matches!(*word, "++" | "--"))
-        };
-        // A macro that assigns may be given the variable, or name it.
-        let in_macros = body.clone().filter_map(|at| self.macros.get(self.words[at]));
-        let macro_changes =
-            in_macros.filter(|words| words.iter().any(|word| word.ends_with('=') || matches!(*word, "++" | "--")));
-        body.clone().filter(|&at| self.words[at] == name && self.words[at - 1] != ".").filter(changes_at).count()
-            + 2 * macro_changes.count()
+    /// For each variable, how many places in `body` may set it, its declaration included.
+    fn changes(&self, body: &Range<usize>) -> HashMap<&str, usize> {
+        let mut changes = HashMap::new();
+        for at in body.clone().filter(|&at| lex::is_name(self.words[at]) && !matches!(self.words[at - 1], "." | "->")) {
+            if self.is_changed(self.around(at..at + 1)) {
+                *changes.entry(self.words[at]).or_default() += 1;
+            }
+        }
+        changes
     }
 
     /// The code in `range` without spaces, with `X`, `Y`, `P`, `W` and `H` for the item's place and the launch's size.
@@ -118,7 +118,8 @@ mod tests {
 
     fn overwrites(body: &str) -> bool {
         let source = format!(
-            "#define BAIL return\nkernel void k() {{ int x = get_global_id(0), y = get_global_id(1); {body} }}"
+            "#define BAIL return\n#define SET(v, e) v = e\n#define HALVE(v) SET(v, v / 2)\n#define CELL(i) a[i]\n\
+             #define OLD(i) CELL(i)\n#define TWICE(a) 2 * a\nkernel void k() {{ int x = get_global_id(0), y = get_global_id(1); {body} }}"
         );
         Sketch::source(source).load(&mut Files::default()).unwrap().scan().overwrites(
             "k",
@@ -134,6 +135,7 @@ mod tests {
             "a[y * w + x] = 1;",
             "const int i = x + y * get_global_size(0); for (int j = 0; j < 3; j++) { f(j); } a[i] = 1;",
             "if (x >= w || y >= h) return; int2 p = (int2)(x, y); write_imageui(a, p, 0);",
+            "a[y * w + x] = TWICE(y & x);",
             "int2 p = {x, y}; a[p.y * w + p.x] = 1;",
         ] {
             assert!(overwrites(body), "{body}");
@@ -148,6 +150,12 @@ mod tests {
             "if (x == 0) return; a[y * w + x] = 1;",
             "if (x == 0) { BAIL; } a[y * w + x] = 1;",
             "x /= 2; a[y * w + x] = 1;",
+            "(x) /= 2; a[y * w + x] = 1;",
+            "HALVE(x); a[y * w + x] = 1;",
+            "a[y * w + x] = OLD(0) + 1;",
+            "*(t + a[0]) = 1; a[y * w + x] = 1;",
+            "int *row = a; a[y * w + x] = row[0];",
+            "if (x) a[0] = 1; } kernel void k() { int x = get_global_id(0), y = get_global_id(1); a[y * w + x] = 1;",
             "f(&y); a[y * w + x] = 1;",
             "a[y * w + x].r = 1;",
             "a[y * w + x] += 1;",

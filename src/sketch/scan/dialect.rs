@@ -1,12 +1,19 @@
 //! Mistakes that compilers treat differently: those that some let pass, and those that crash one.
 
+use std::collections::HashMap;
+
 use super::Scan;
-use crate::{Diagnostic, sketch::number::Number};
+use crate::{
+    Diagnostic,
+    sketch::{number::Number, source::lex},
+};
 
 impl Scan<'_> {
     /// What can be said when the compiler has crashed. NVIDIA's does on some misspelt names in a vector literal, so
     /// this points at values in brackets whose name is found nowhere else.
     pub fn explain_crash(&self, how: &str) -> Vec<Diagnostic> {
+        let mut counts = HashMap::new();
+        self.words.iter().for_each(|&word| *counts.entry(word).or_insert(0) += 1);
         let is_suspect = |&at: &usize| {
             let word = self.words[at];
             word.starts_with(char::is_lowercase)
@@ -15,7 +22,7 @@ impl Scan<'_> {
                 && Number::named(word).is_none()
                 && !["true", "false"].contains(&word)
                 && !self.macros.contains_key(word)
-                && self.words.iter().filter(|&&other| other == word).count() == 1
+                && counts[word] == 1
         };
         let mut suspects: Vec<_> =
             self.functions.values().flat_map(|function| function.body.clone()).filter(is_suspect).collect();
@@ -41,7 +48,7 @@ impl Scan<'_> {
             let is_image =
                 self.words[param.clone()].iter().any(|word| word.starts_with("image") && word.ends_with("_t"));
             for at in param.clone() {
-                match self.words[at].trim_start_matches('_') {
+                match lex::keyword(self.words[at]) {
                     "size_t" => edits.push((at, "ulong", "a kernel can't take a size_t, so this is read as ulong")),
                     "read_only" | "write_only" | "read_write" if !is_image => {
                         edits.push((at, "", "only an image can have this qualifier, so it is left out"));
@@ -54,7 +61,7 @@ impl Scan<'_> {
         let mut declaration = Vec::new();
         for at in self.outline(0..self.words.len()) {
             match self.words[at] {
-                "=" if !declaration.iter().any(|&word| self.word(word).trim_start_matches('_') == "constant") => {
+                "=" if !declaration.iter().any(|&word| lex::keyword(self.word(word)) == "constant") => {
                     let keyword = declaration.drain(..).find(|&word| self.word(word) == "const");
                     edits.extend(keyword.map(|at| {
                         (at, "__constant", "a variable outside a function must be `constant`, so it is read as that")

@@ -1,12 +1,16 @@
 //! What a sketch's text says that no driver reflects: where things are declared, and how kernels use their arguments.
 //!
-//! This is no parser. Whatever it can't follow, it reports as the case that is safe to assume.
+//! This is no parser. Its usages only choose an argument's role, which `pixcl check` shows. State is kept by what the
+//! compiler allows, or else by the proof in `coverage`.
 
 mod coverage;
 mod dialect;
 mod usage;
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 pub use usage::Usage;
 
@@ -22,6 +26,8 @@ pub struct Scan<'a> {
     partners: Vec<usize>,
     /// The tokens of each macro, its parameters included.
     macros: HashMap<&'a str, Vec<&'a str>>,
+    /// The same without its parameters: what a macro itself brings to the place where it is used.
+    captures: HashMap<&'a str, Vec<&'a str>>,
     /// The lines with conditionals that only the compiler can decide.
     doubts: Vec<usize>,
     functions: HashMap<&'a str, Function>,
@@ -31,6 +37,8 @@ pub struct Scan<'a> {
 struct Function {
     at: usize,
     is_kernel: bool,
+    /// Whether another has its name: an overload, or one under a condition that only the compiler can decide.
+    is_repeated: bool,
     params: Vec<Range<usize>>,
     body: Range<usize>,
 }
@@ -51,28 +59,76 @@ const QUALIFIERS: [&str; 11] = [
 
 impl<'a> Scan<'a> {
     pub fn new(source: &'a Source) -> Self {
-        let (words, places, partners, macros, doubts, functions) = <_>::default();
-        let mut scan = Self { source, words, places, partners, macros, doubts, functions };
-        let mut defining = None;
+        let (words, places, partners, macros, captures, doubts, functions) = <_>::default();
+        let mut scan = Self { source, words, places, partners, macros, captures, doubts, functions };
+        let mut definition = Vec::new();
         for (line, (text, role)) in source.lines().enumerate() {
             match role {
                 Role::Code => lex::tokens(text).for_each(|(offset, word)| {
                     scan.words.push(word);
                     scan.places.push((line, offset));
                 }),
-                Role::Define => {
-                    let mut words = lex::tokens(text).map(|(_, word)| word);
-                    let name = defining.or_else(|| words.nth(2)).unwrap_or_default();
-                    scan.macros.entry(name).or_default().extend(words);
-                    defining = text.ends_with('\\').then_some(name);
-                }
+                Role::Define => definition.extend(lex::tokens(text)),
                 Role::Doubt => scan.doubts.push(line),
                 Role::Other => {}
+            }
+            if !text.ends_with('\\') {
+                scan.define(&std::mem::take(&mut definition));
             }
         }
         scan.pair_brackets();
         scan.find_functions();
         scan
+    }
+
+    /// Takes in the tokens of a `#define`, each with its offset.
+    fn define(&mut self, definition: &[(usize, &'a str)]) {
+        let [_, _, (start, name), rest @ ..] = definition else { return };
+        let has_params = rest.first() == Some(&(start + name.len(), "("));
+        let mut words = rest.iter().map(|&(_, word)| word);
+        self.macros.entry(name).or_default().extend(words.clone());
+        let params: HashSet<_> =
+            if has_params { words.by_ref().take_while(|&word| word != ")").collect() } else { <_>::default() };
+        self.captures
+            .entry(name)
+            .or_default()
+            .extend(words.filter(|word| !(lex::is_name(word) && params.contains(word))));
+    }
+
+    /// Every token that macros can bring into `range`, however deep they are nested.
+    fn hidden(&self, range: Range<usize>) -> HashSet<&'a str> {
+        let (mut found, mut expanded, mut names) = (HashSet::new(), HashSet::new(), self.words[range].to_vec());
+        while let Some(name) = names.pop() {
+            if let Some(words) = self.captures.get(name).filter(|_| expanded.insert(name)) {
+                names.extend(words.iter().filter(|word| found.insert(**word)));
+            }
+        }
+        found
+    }
+
+    /// The tokens on either side of the variable or element that starts with `range`, past its members, its
+    /// indices, and brackets that hold nothing else.
+    fn around(&self, Range { mut start, mut end }: Range<usize>) -> [usize; 2] {
+        loop {
+            let is_call = lex::is_name(self.word(start.wrapping_sub(2)))
+                && !["else", "do", "return"].contains(&self.words[start - 2]);
+            match self.word(end) {
+                "." | "->" => end += 2,
+                "[" => end = self.partners[end].max(end) + 1,
+                ")" if self.partners[end] + 1 == start && !is_call => (start, end) = (start - 1, end + 1),
+                _ => return [start.wrapping_sub(1), end],
+            }
+        }
+    }
+
+    /// Whether what lies between these tokens may be changed: it is assigned, stepped, or has its address taken.
+    fn is_changed(&self, [before, after]: [usize; 2]) -> bool {
+        // After a value, `&` is an operator. A closing bracket may be a cast's.
+        let earlier = self.word(before.wrapping_sub(1));
+        let is_value = earlier.ends_with(|c: char| c.is_alphanumeric() || c == '_' || c == ']') && earlier != "return";
+        lex::assigns(self.word(after))
+            || matches!(self.word(before), "++" | "--")
+            || (self.word(before) == "&" && !is_value)
     }
 
     fn pair_brackets(&mut self) {
@@ -98,11 +154,11 @@ impl<'a> Scan<'a> {
                 }
                 "{" | ";" => {
                     if let Some(open) = header.take().filter(|_| self.partners[at] > at) {
-                        let is_kernel =
-                            self.words[start..open].iter().any(|word| word.trim_start_matches('_') == "kernel");
+                        let is_kernel = self.words[start..open].iter().any(|word| lex::keyword(word) == "kernel");
                         let function = Function {
                             at: open - 1,
                             is_kernel,
+                            is_repeated: self.functions.contains_key(self.words[open - 1]),
                             params: self.list(open),
                             body: at + 1..self.partners[at],
                         };
@@ -164,7 +220,7 @@ impl<'a> Scan<'a> {
         let params = self.functions.values().filter(|function| function.is_kernel).flat_map(|kernel| &kernel.params);
         let type_of = |param: &Range<usize>| {
             let words = self.words[param.start..self.param_name(param)?].iter().copied();
-            let words: Vec<_> = words.filter(|word| !QUALIFIERS.contains(&word.trim_matches('_'))).collect();
+            let words: Vec<_> = words.filter(|word| !QUALIFIERS.contains(&lex::keyword(word))).collect();
             // A driver reflects what a macro stands for, which this can't tell.
             words.iter().all(|word| lex::is_name(word) && !self.macros.contains_key(word)).then(|| words.join(" "))
         };
@@ -180,12 +236,12 @@ impl<'a> Scan<'a> {
     }
 
     pub fn mentions(&self, word: &str) -> bool {
-        self.words.iter().any(|other| other.trim_start_matches('_') == word)
+        self.words.iter().any(|other| lex::keyword(other) == word)
     }
 
     /// The code that `kernel` can reach: its body, and those of the functions and macros that it uses.
     pub fn reach(&self, kernel: &str) -> Reach<'a> {
-        let (mut words, mut seen, mut names) = (Vec::new(), std::collections::HashSet::from([kernel]), vec![kernel]);
+        let (mut words, mut seen, mut names) = (Vec::new(), HashSet::from([kernel]), vec![kernel]);
         while let Some(name) = names.pop() {
             let body = self.functions.get(name).map(|function| &self.words[function.body.clone()]);
             for &word in body.into_iter().chain(self.macros.get(name).map(Vec::as_slice)).flatten() {

@@ -1,6 +1,6 @@
 //! How a kernel uses one of its images or pointers.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
 use super::Scan;
 use crate::{Place, sketch::source::lex};
@@ -36,13 +36,13 @@ impl<'a> Scan<'a> {
         if !seen.insert((name.into(), argument.into())) {
             return;
         }
-        let (mut aliases, mut steps) = (vec![argument], 0);
+        let (mut aliases, mut steps) = (HashSet::from([argument]), 0);
         for at in function.body.clone() {
             let (word, before) = (self.words[at], self.words[at - 1]);
-            if let Some(body) = self.macros.get(word).filter(|body| body.contains(&argument)) {
+            if let Some(body) = self.captures.get(word).filter(|body| body.contains(&argument)) {
                 self.through_macro(body, at, usage);
             }
-            if !aliases.contains(&word) || matches!(before, "." | "->") {
+            if !aliases.contains(word) || matches!(before, "." | "->") {
                 continue;
             }
             if self.word(at + 1) == "[" {
@@ -53,35 +53,36 @@ impl<'a> Scan<'a> {
                 if let [.., "+", offset] | [offset] = index {
                     usage.run = usage.run.max(offset.parse().map_or(0, |offset: u8| usize::from(offset) + 1));
                 }
-                self.access(before, end + 1, usage);
+                self.access(at..end + 1, usage);
             } else if self.word(at + 1) == "->" {
-                self.access(before, at + 1, usage);
+                self.access(at..at + 1, usage);
             } else if before == "*" {
                 let stepped = usize::from(self.word(at + 1) == "++");
                 usage.indexes |= stepped == 1;
                 steps += stepped;
-                self.access(self.words[at - 2], at + 1 + stepped, usage);
+                self.access(at - 1..at + 1 + stepped, usage);
             } else if let Some(alias) = self.pointer_declared_from(at) {
                 usage.indexes = true;
-                aliases.push(alias);
+                aliases.insert(alias);
             } else {
                 self.pass(at, function.body.start, usage, seen);
             }
         }
+        if !self.hidden(function.body.clone()).is_disjoint(&aliases) {
+            usage.escape();
+        }
         usage.run = usage.run.max(steps);
     }
 
-    /// Records a use of an element whose expression ends before `at` and follows the token `before`.
-    fn access(&self, before: &str, mut at: usize, usage: &mut Usage) {
-        while matches!(self.word(at), "." | "->" | "[" | ")") {
-            at = if matches!(self.word(at), "." | "->") { at + 2 } else { self.partners[at].max(at) + 1 };
+    /// Records a use of the element that starts with `range`.
+    fn access(&self, range: Range<usize>, usage: &mut Usage) {
+        // An array in a struct is a pointer of its own.
+        if self.pointer_declared_from(range.start).is_some() {
+            usage.escape();
         }
-        let after = self.word(at);
-        let updates = |word: &str| {
-            matches!(word, "++" | "--" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>=")
-        };
-        usage.reads |= after != "=";
-        usage.writes |= after == "=" || updates(after) || matches!(before, "++" | "--" | "&");
+        let around = self.around(range);
+        usage.reads |= self.word(around[1]) != "=";
+        usage.writes |= self.is_changed(around);
     }
 
     /// The `p` of a declaration `T *p = ...` whose value has the token at `at` in it.
@@ -132,6 +133,33 @@ impl<'a> Scan<'a> {
             usage
                 .calls
                 .extend(self.source.place(self.places[at].0, self.places[at].1).map(|place| (call.into(), place)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::sketch::{Files, Sketch};
+
+    #[test]
+    fn reads_and_writes_are_told_apart() {
+        let macros =
+            "#define CELL(i) a[i]\n#define ADD(i) CELL(i) += 1\n#define AT(i) row[i]\n#define TWICE(a) 2 * a\n";
+        for (body, reads, writes) in [
+            ("a[i] = 1;", false, true),
+            ("(a[i]).x = 1;", false, true),
+            ("v = 255 & a[i];", true, false),
+            ("if (a[i]) ++v;", true, false),
+            ("*(t + a[i]) = 1;", true, false),
+            ("v = TWICE(3);", false, false),
+            ("atomic_add(&(a[i]), 1);", true, true),
+            ("ADD(i);", true, true),
+            ("global int *row = a + i; AT(0) = 1;", true, true),
+            ("global int *v = a[i].v; v[0]++;", true, true),
+        ] {
+            let revision = Sketch::source(format!("{macros}kernel void k() {{ {body} }}")).load(&mut Files::default());
+            let usage = revision.unwrap().scan().usage("k", "a");
+            assert_eq!((usage.reads, usage.writes), (reads, writes), "{body}");
         }
     }
 }

@@ -65,15 +65,16 @@ impl Macros {
 
     /// Makes every macro that changed since `then` unknown, because the compiler may have skipped the change.
     pub fn doubt_since(&mut self, then: usize) {
-        for (name, before) in &self.history[then..] {
-            if self.table.get(name) != Some(before) {
-                self.table.insert(name.clone(), Macro::Unknown);
+        // An outer condition has no more to doubt in them.
+        for (name, before) in self.history.drain(then..) {
+            if self.table.get(&name) != Some(&before) {
+                self.table.insert(name, Macro::Unknown);
             }
         }
     }
 
     pub fn evaluate(&self, condition: &str) -> Option<bool> {
-        let mut parser = Parser { terms: Vec::new(), budget: 1000 };
+        let mut parser = Parser { terms: Vec::new(), budget: 1000, has_unsigned: false };
         self.expand(condition, &mut Vec::new(), &mut parser)?;
         parser.terms.reverse();
         let value = parser.expression(0, 0)?;
@@ -92,7 +93,10 @@ impl Macros {
                     };
                     Term::Value(self.is_defined(name).map(i64::from))
                 }
-                _ if token.starts_with(|c: char| c.is_ascii_digit()) => Term::Value(Some(integer(token)?)),
+                _ if token.starts_with(|c: char| c.is_ascii_digit()) => {
+                    out.has_unsigned |= token.contains(['u', 'U']);
+                    Term::Value(Some(integer(token)?))
+                }
                 _ if !lex::is_name(token) => Term::Operator(token),
                 Macro::Object(body) if !open.contains(&token) => {
                     open.push(token);
@@ -132,6 +136,8 @@ struct Parser<'a> {
     terms: Vec<Term<'a>>,
     /// Macros can expand to exponentially many tokens.
     budget: usize,
+    /// If so, a negative value may stand for a huge one.
+    has_unsigned: bool,
 }
 
 impl Parser<'_> {
@@ -172,7 +178,9 @@ impl Parser<'_> {
                 let no = self.expression(0, depth)?;
                 left.and_then(|choice| if choice != 0 { yes } else { no })
             } else {
-                apply(operator, left, self.expression(level + 1, depth)?)
+                let sides = [left, self.expression(level + 1, depth)?];
+                let [left, right] = sides.map(|side| side.filter(|&value| value >= 0 || !self.has_unsigned));
+                apply(operator, left, right)
             };
         }
         Some(left)
@@ -226,6 +234,8 @@ mod tests {
             ("0 && __OPENCL_VERSION__ > 110", Some(false)),
             ("defined(cl_khr_fp64)", None),
             ("F(1)", None),
+            ("-1 < 0u", None),
+            ("3 - 1 > 0u", Some(true)),
             ("1 / 0", None),
             ("(1", None),
         ] {

@@ -15,7 +15,7 @@ fn literal_length(text: &[u8]) -> Option<usize> {
 
 /// `text` with every byte of every comment as a space, so that places stay as they were.
 ///
-/// A directive goes on after a comment that spans lines, but is taken here to end with its first line.
+/// A directive goes on after a comment that spans lines, so those lines get a backslash. `text` holds no NUL.
 /// The error is the offset of a comment that never closes.
 pub fn blank_comments(text: &str) -> Result<String, usize> {
     let (source, mut blanked, mut at) = (text.as_bytes(), text.as_bytes().to_vec(), 0);
@@ -30,10 +30,33 @@ pub fn blank_comments(text: &str) -> Result<String, usize> {
             at += if source[at] == b'/' { 1 } else { literal_length(&source[at..]).unwrap_or(1) };
             continue;
         };
-        blanked[at..at + comment].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        // For now, NUL stands for the end of a line inside a comment.
+        blanked[at..at + comment].iter_mut().for_each(|byte| *byte = if *byte == b'\n' { 0 } else { b' ' });
         at += comment;
     }
-    Ok(String::from_utf8(blanked).expect("whole characters were replaced"))
+    let blanked = String::from_utf8(blanked).expect("whole characters were replaced");
+    let (mut code, mut is_directive) = (String::with_capacity(text.len()), false);
+    for line in blanked.split_inclusive(['\n', '\0']) {
+        is_directive |= line.trim_start().starts_with('#');
+        match line.strip_suffix('\0') {
+            Some(start) => code.extend([start, if is_directive { "\\\n" } else { "\n" }]),
+            None => {
+                code += line;
+                is_directive &= line.trim_end().ends_with('\\');
+            }
+        }
+    }
+    Ok(code)
+}
+
+/// `token` without the underscores that a keyword may have.
+pub fn keyword(token: &str) -> &str {
+    token.trim_matches('_')
+}
+
+/// Whether `token` changes the variable beside it.
+pub fn assigns(token: &str) -> bool {
+    matches!(token, "=" | "++" | "--" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>=")
 }
 
 pub fn is_name(token: &str) -> bool {
@@ -74,6 +97,12 @@ mod tests {
         let blanked = blank_comments("a /* é\n */ \"//\\\"\" '\"' // b \\\nc\ndon't // d").unwrap();
         assert_eq!(blanked, "a      \n    \"//\\\"\" '\"'       \n \ndon't     ");
         assert_eq!(blank_comments("ab /*/"), Err(3));
+    }
+
+    #[test]
+    fn a_directive_goes_on_past_a_comment_that_spans_lines() {
+        let blanked = blank_comments("#define A \\\n/*\\\n\n*/ 1\n/*\n*/ b").unwrap();
+        assert_eq!(blanked, "#define A \\\n   \\\n\\\n   1\n  \n   b");
     }
 
     proptest! {

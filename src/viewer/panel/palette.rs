@@ -4,7 +4,7 @@ use egui::{Color32, ComboBox, Sense, StrokeKind, Ui, Vec2};
 
 use crate::{
     sketch::{palette, plan::Plan},
-    viewer::{input::Action, session::Session},
+    viewer::{input::Action, session::Look},
 };
 
 /// The outline keeps a colour like the panel's own from vanishing.
@@ -14,18 +14,7 @@ pub fn swatch(ui: &mut Ui, [r, g, b, _]: [u8; 4], side: f32) {
     response.on_hover_text(format!("#{r:02x}{g:02x}{b:02x}"));
 }
 
-fn dither_name(plan: &Plan) -> &'static str {
-    palette::DITHERS.iter().find(|&&(_, side)| side == plan.dither).map_or("none", |(name, _)| name)
-}
-
-/// The line that would make the panel's choice the sketch's own, if one was made.
-pub fn pragma(plan: &Plan, session: &Session) -> Option<String> {
-    let name = session.palette.as_ref().map(|name| format!(" {name}"));
-    (name.is_some() || session.dither.is_some())
-        .then(|| format!("#pragma pixcl palette{} dither={}", name.unwrap_or_default(), dither_name(plan)))
-}
-
-pub fn show(ui: &mut Ui, plan: &Plan, session: &Session, actions: &mut Vec<Action>) {
+pub fn show(ui: &mut Ui, plan: &Plan, look: &Look, actions: &mut Vec<Action>) {
     ui.horizontal(|ui| {
         let current = plan.palette.as_ref().map_or("none", |palette| &palette.name);
         ComboBox::from_id_salt("palette").selected_text(current).width(140.0).height(400.0).truncate().show_ui(
@@ -37,16 +26,17 @@ pub fn show(ui: &mut Ui, plan: &Plan, session: &Session, actions: &mut Vec<Actio
                 let built_in = palette::BUILT_IN.iter().map(|palette| (palette.name, palette.credit));
                 for (name, credit) in [("none", "The kernel's colours as they are")].into_iter().chain(built_in) {
                     let chosen = ui.selectable_label(name == current, name).on_hover_text(credit).clicked();
-                    actions.extend(chosen.then(|| Action::Palette(Some(name.into()), session.dither.clone())));
+                    actions.extend(chosen.then(|| Action::Palette(Some(name.into()), look.dither.clone())));
                 }
             },
         );
         if plan.palette.is_some() {
-            let current = dither_name(plan);
+            let current =
+                palette::DITHERS.iter().find(|&&(_, side)| side == plan.dither).map_or("none", |(name, _)| name);
             ComboBox::from_id_salt("dither").selected_text(format!("dither: {current}")).show_ui(ui, |ui| {
                 for (name, _) in palette::DITHERS {
                     let chosen = ui.selectable_label(name == current, name).clicked();
-                    actions.extend(chosen.then(|| Action::Palette(session.palette.clone(), Some(name.into()))));
+                    actions.extend(chosen.then(|| Action::Palette(look.palette.clone(), Some(name.into()))));
                 }
             });
         }

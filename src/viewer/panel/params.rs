@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, plan: &Plan, session: &Session, actions: &mut Vec<Actio
             actions.extend(values.keys().map(|name| Action::Set(name.clone(), None)));
         }
         if ui.button("Copy as pragmas").clicked() {
-            let palette = super::palette::pragma(plan, session);
+            let palette = plan.palette_pragma.clone();
             ui.ctx().copy_text(
                 plan.params.iter().map(|param| param.pragma(values)).chain(palette).map(|line| line + "\n").collect(),
             );

@@ -52,7 +52,7 @@ pub fn all(ui: &mut Ui, view: &View, actions: &mut Vec<Action>) {
     }
     section(ui, "Frame time", true, |ui| timing::show(ui, view, actions));
     if let Some(runner) = view.runner {
-        section(ui, "Palette", true, |ui| palette::show(ui, &runner.plan, view.session, actions));
+        section(ui, "Palette", true, |ui| palette::show(ui, &runner.plan, &view.session.look, actions));
         section(ui, "Passes and resources", runner.plan.resources.len() > 1, |ui| resources(ui, view, runner, actions));
     }
     if !view.warnings.is_empty() {
