@@ -99,3 +99,12 @@ fn what_cannot_be_known_is_said_with_its_flag() {
     sandbox.write("a.cl", kernel("global uchar *out, int W", PLACE, "out[i + i + i] = 9;"));
     sandbox.fails("render a.cl -o a.png", 1, "wrote out of bounds, past the 262144 x uchar of `out`");
 }
+
+#[test]
+fn corrections_for_lenient_compilers_add_up() {
+    let sandbox =
+        Sandbox::with("kernel void k(global float4 *out, size_t n) { out[get_global_id(0)] = (float4)(n) * 0.2; }");
+    assert_eq!(sandbox.colour("a.cl --set n=2"), [102; 3]);
+    let warned = sandbox.ok("check a.cl").err;
+    assert!(warned.contains("read as ulong") && warned.contains("read as a float"), "{warned}");
+}

@@ -14,6 +14,7 @@ mod gallery;
 mod gpu;
 mod library;
 mod palettes;
+mod panel;
 mod reload;
 mod sharing;
 mod sketches;
