@@ -49,8 +49,10 @@ pub enum Answer {
 #[derive(Default)]
 struct Helper {
     context: Option<Context>,
-    /// The last revision that built. An edit to a comment or a pragma needs no compiler.
-    built: Option<(Revision, Arc<Program>, Reflection)>,
+    /// The last job's, whose pictures the next may leave out.
+    last: Option<Revision>,
+    /// The last source that built. An edit to a comment or a pragma needs no compiler.
+    built: Option<(String, Arc<Program>, Reflection)>,
     /// The last trial, whose unchanging resources serve the next.
     tried: Option<Frames>,
 }
@@ -82,26 +84,27 @@ pub fn serve() -> Result<u8> {
 
 impl Helper {
     fn run(&mut self, mut job: Job, answer: &impl Fn(Answer)) -> Result<()> {
+        self.last.iter().for_each(|earlier| job.revision.adopt_pictures(earlier));
+        self.last = Some(job.revision.clone());
         let _watch = watchdog::build(job.timeout);
         let context = match self.context.take().filter(|context| context.device.index == job.device) {
             Some(context) => context,
             None => Context::new(&Device::choose(Some(&job.device.to_string()), |_| false)?)?,
         };
         let context = self.context.insert(context);
-        self.built.iter().for_each(|(earlier, ..)| job.revision.adopt_pictures(earlier));
         // Warnings carry places, which a comment can move.
         let same = self
             .built
             .as_ref()
-            .filter(|(earlier, _, said)| earlier.source.text == job.revision.source.text && said.warnings.is_empty());
+            .filter(|(earlier, _, said)| *earlier == job.revision.source.text && said.warnings.is_empty());
         let (program, reflection) = match same {
             Some((_, program, reflection)) => (program.clone(), reflection.clone()),
             None => cl::build(context, &job.revision).map(|(program, reflection)| (Arc::new(program), reflection))?,
         };
         answer(Answer::Reflected(reflection.clone()));
-        let (revision, program, reflection) = self.built.insert((job.revision, program, reflection));
+        let (_, program, reflection) = self.built.insert((job.revision.source.text.clone(), program, reflection));
         // The viewer makes the same plan, and finds any mistake in it itself.
-        let (Some(mut trial), Ok(plan)) = (job.trial, revision.plan(&reflection.signatures)) else { return Ok(()) };
+        let (Some(mut trial), Ok(plan)) = (job.trial, job.revision.plan(&reflection.signatures)) else { return Ok(()) };
         trial.tuning.follow(&plan);
         let (canvas, earlier) = (plan.size.unwrap_or(trial.window), self.tried.take());
         let mut runner =

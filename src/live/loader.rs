@@ -108,13 +108,15 @@ struct Helpers {
 }
 
 impl Helpers {
-    fn give(&mut self, job: &Job) -> Result<()> {
+    fn give(&mut self, mut job: Job, earlier: Option<&Revision>) -> Result<()> {
         if self.jobs >= HELPER_JOBS || !self.active.as_mut().is_some_and(Process::is_alive) {
             let spare = self.spare.take_if(Process::is_alive);
             (self.active, self.jobs) = (Some(spare.map_or_else(|| Process::start("helper", &[]), Ok)?), 0);
         }
+        // Only a new helper lacks the last job's pictures, and a large one is slow to send.
+        earlier.filter(|_| self.jobs > 0).into_iter().for_each(|earlier| job.revision.leave_out_pictures(earlier));
         self.jobs += 1;
-        self.active.iter_mut().for_each(|helper| helper.send(job));
+        self.active.iter_mut().for_each(|helper| helper.send(&job));
         Ok(())
     }
 }
@@ -191,7 +193,7 @@ impl Work {
     fn read(&mut self) -> Result<Revision> {
         let mut is_patient = self.last.is_some();
         loop {
-            self.files = Files::default();
+            let watched = std::mem::take(&mut self.files);
             let revision = self.sketch.load(&mut self.files);
             self.watch();
             let is_whole = match &revision {
@@ -200,8 +202,8 @@ impl Work {
             };
             if !is_whole && std::mem::take(&mut is_patient) && self.watcher.touched.recv_timeout(HALF_SAVED).is_ok() {
                 self.settle();
-            } else if !self.files.changed() {
-                // Nothing changed between the reading and the watching.
+            } else if self.files.paths().eq(watched.paths()) || !self.files.changed() {
+                // No change can have fallen between the reading and the watching.
                 return revision;
             }
         }
@@ -216,6 +218,7 @@ impl Work {
         (self.publish)(Update::Building);
         let wants_trial = self.stopped != Some(self.files.fingerprint());
         self.stopped = self.stopped.filter(|_| !wants_trial);
+        let earlier = self.last.take();
         let revision = self.last.insert(revision);
         if !self.helpers.isolated {
             let (program, reflection) = cl::build(&self.context, revision)?;
@@ -223,7 +226,7 @@ impl Work {
             return self.ready(program, plan, warnings);
         }
         let (device, timeout, trial) = (self.context.device.index, self.sketch.timeout, wants_trial.then(&self.trial));
-        self.helpers.give(&Job { revision: revision.clone(), device, timeout, trial })?;
+        self.helpers.give(Job { revision: revision.clone(), device, timeout, trial }, earlier.as_ref())?;
         self.underway = Some(Underway { wants_trial, planned: None, is_retry });
         Ok(())
     }

@@ -80,10 +80,15 @@ impl Picture {
         decoded.as_ref().map_err(|reason| self.place.error(format!("cannot read {}: {reason}", self.name)).into())
     }
 
-    /// Shares the decoded pixels of `other`, if it is the same picture.
+    /// Shares the bytes and the pixels of `other`, if it is the same picture.
     pub fn adopt(&mut self, other: &Self) {
         if self == other {
-            self.decoded = other.decoded.clone();
+            (self.encoded, self.decoded) = (other.encoded.clone(), other.decoded.clone());
         }
+    }
+
+    /// Keeps only what [`Self::adopt`] needs to know it by.
+    pub fn empty(&mut self) {
+        (self.encoded, self.decoded) = <_>::default();
     }
 }

@@ -97,11 +97,18 @@ impl Revision {
         self.settings.size.as_ref().map_or_else(|| Some(picture()), |said| said.value)
     }
 
-    /// Takes over the pictures that `earlier` has decoded, where they are the same.
+    /// Takes over the pictures of `earlier`, decoded or not, where they are the same.
     pub fn adopt_pictures(&mut self, earlier: &Self) {
         for picture in self.pictures.values_mut() {
             earlier.pictures.values().for_each(|other| picture.adopt(other));
         }
+    }
+
+    /// Empties the pictures that `earlier` has too, for a process that will adopt them from its own copy of that.
+    pub fn leave_out_pictures(&mut self, earlier: &Self) {
+        let known =
+            self.pictures.values_mut().filter(|picture| earlier.pictures.values().any(|other| other == *picture));
+        known.for_each(Picture::empty);
     }
 
     /// Decodes the pictures now, so that they are ready when the build is.

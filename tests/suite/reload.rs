@@ -135,6 +135,17 @@ fn palettes_and_pictures_are_watched_too() {
     live.shows([0xff, 0x99, 0x99]);
     desktop.write("p.hex", "110000\n99ff99");
     live.shows([0x99, 0xff, 0x99]);
+
+    // A helper keeps an unchanged picture through a build that fails, and a new helper is sent it again.
+    let source = String::from_utf8(desktop.read("a.cl")).unwrap();
+    photo(20);
+    desktop.write("a.cl", source.clone() + "oops");
+    live.says("oops");
+    desktop.write("a.cl", source);
+    live.shows([0x11, 0, 0]);
+    live.family()[2..].iter().for_each(|&helper| signal("KILL", helper));
+    desktop.write("p.hex", "001100\n99ff99");
+    live.shows([0, 0x11, 0]);
 }
 
 /// Reloads and resizes `count` times each, and gives what the viewer held early on and at the end.
