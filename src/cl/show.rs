@@ -51,9 +51,9 @@ impl Show {
         earlier: Option<&Rc<Self>>,
     ) -> Result<Rc<Self>> {
         let colours = plan.palette.as_ref().map(|palette| palette.colours.clone()).unwrap_or_default();
-        // With 16 banks of 4 MiB, no two colours share an entry. A GPU's work-items go in step, so one search holds up
-        // dozens of them; a CPU does better with a table that fits its cache.
-        let banks = if context.device.is_gpu() && canvas.area() > Plan::DEFAULT_SIZE.area() { 16 } else { 1 };
+        // With 16 banks of 4 MiB, no two colours share an entry. Those that do are searched for again and again, which
+        // only a large canvas feels.
+        let banks = if canvas.area() > Plan::DEFAULT_SIZE.area() { 16 } else { 1 };
         if let Some(same) = earlier.filter(|earlier| {
             earlier.colours == colours
                 && (earlier.dither, earlier.alpha, earlier.banks) == (plan.dither, plan.alpha, banks)
