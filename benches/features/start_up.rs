@@ -84,7 +84,7 @@ pub fn all() {
 
     desktop.write("a.cl", plain());
     let first_frame = |mut command: Command| figure(&Ran::from(command.output().unwrap()).out, "after ");
-    for (job, options) in [("The window's first frame", ""), ("The same with `--no-panel`", "--no-panel")] {
+    for (job, options) in [("The window's first frame", ""), ("The same on `readback`", "--route readback")] {
         let mut ours = || first_frame(pixcl(&format!("--frames 1 --window 620x540 {options}")));
         row(
             job,

@@ -157,9 +157,10 @@ impl Frames {
     fn start(&mut self) -> Result<()> {
         let (queue, context) = (self.runner.queue(), &self.runner.context);
         // A GPU fills pinned memory while the CPU works on an earlier frame, but pinning costs more than one read.
+        // It is also scarce, and a frame can do without.
         let is_pinned = self.is_checked && context.device.is_gpu();
         let pin = || self.spare.pop().map_or_else(|| Pinned::new(context, 4 * self.target.size.area()), Ok);
-        let (pinned, mut pixels) = (is_pinned.then(pin).transpose()?, self.pool.take(self.size()));
+        let (pinned, mut pixels) = (is_pinned.then(pin).and_then(Result::ok), self.pool.take(self.size()));
         self.compute()?;
         let memory =
             pinned.as_ref().map_or_else(|| NonNull::from(pixels.rgba_mut().as_flattened_mut()), Pinned::memory);
