@@ -76,8 +76,11 @@ impl<'a> Scan<'a> {
 
     /// Records a use of the element that starts with `range`.
     fn access(&self, range: Range<usize>, usage: &mut Usage) {
-        // An array in a struct is a pointer of its own.
-        if self.pointer_declared_from(range.start).is_some() {
+        // An element that a pointer is declared from is an array in a struct.
+        if let [.., kind, "*", _, "="] = self.words[..range.start]
+            && lex::is_name(kind)
+            && !["else", "do"].contains(&kind)
+        {
             usage.escape();
         }
         let around = self.around(range);
@@ -151,6 +154,7 @@ mod tests {
             ("v = 255 & a[i];", true, false),
             ("if (a[i]) ++v;", true, false),
             ("*(t + a[i]) = 1;", true, false),
+            ("v = 0; *out = a[i];", true, false),
             ("v = TWICE(3);", false, false),
             ("atomic_add(&(a[i]), 1);", true, true),
             ("ADD(i);", true, true),
