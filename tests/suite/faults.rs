@@ -6,7 +6,7 @@ use crate::{
 };
 
 pub const WILD_WRITE: &str = "data[(1L << 40) + x] = 1;";
-pub const OVERRUN: &str = "data[y * 16 + x + 3] = 1;";
+pub const OVERRUN: &str = "data[y * get_global_size(0) + x + 3] = 1;";
 const ENDLESS: &str = "while (((volatile global int *)data)[0] == 0) {}";
 
 /// A moving picture whose red is `red` and whose blue is the parameter, and that does `fault` when `condition` holds.
