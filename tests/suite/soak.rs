@@ -34,7 +34,11 @@ pub fn soak(desktop: &Desktop, wild: bool) {
     settle(254);
     live.keys("n n n");
     // NVIDIA's compiler crashes on the name in the vector, and the test layer on the name itself.
-    let crashes = [solid("", "CRASH_COMPILER"), faulty(0, "1", OVERRUN), faulty(0, "1", WILD_WRITE)];
+    let crashes = [
+        (solid("", "CRASH_COMPILER"), "error: "),
+        (faulty(0, "1", OVERRUN), "wrote out of bounds"),
+        (faulty(0, "1", WILD_WRITE), "crashed at its trial"),
+    ];
     let crashes = &crashes[..if wild { 3 } else { 2 }];
     let (viewer, start, mut marks, mut steps) = (live.worker(), Instant::now(), Vec::new(), 0);
     while steps < 120 || start.elapsed() < Duration::from_secs(seconds) {
@@ -43,7 +47,13 @@ pub fn soak(desktop: &Desktop, wild: bool) {
             0..=2 => desktop.write("a.cl", faulty(red, "0", "")),
             3 => desktop.write("a.cl", "#pragma pixcl palette db16 dither=bayer4\n".to_owned() + &faulty(red, "0", "")),
             4 => desktop.write("a.cl", faulty(red, "oops", "")),
-            5 => desktop.write("a.cl", &crashes[random(crashes.len() as u64) as usize]),
+            // The next save would often cancel it before it crashed.
+            5 => {
+                let (source, outcome) = &crashes[random(crashes.len() as u64) as usize];
+                let before = live.log().matches(outcome).count();
+                desktop.write("a.cl", format!("{source}// {steps}"));
+                live.until(outcome, || live.log().matches(outcome).count() > before);
+            }
             6 | 7 => drop(live.x(&format!("windowsize % {} {}", 340 + random(400), 200 + random(300)))),
             _ => live.keys(["space", "period", "r", "n", "g", "s", "Tab"][random(7) as usize]),
         }
