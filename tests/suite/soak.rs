@@ -7,8 +7,7 @@ use crate::{
     faults::{OVERRUN, WILD_WRITE, faulty},
 };
 
-/// Some saves crash the compiler or overrun a buffer. With `wild`, some also write far outside it, which is not for a
-/// GPU that others use.
+/// Some saves overrun a buffer. With `wild`, some also write far outside it, which is not for a GPU that others use.
 pub fn soak(desktop: &Desktop, wild: bool) {
     let number = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (seconds, mut state) = (number("PIXCL_SOAK_SECONDS", 0), number("PIXCL_SOAK_SEED", 1));
@@ -33,7 +32,7 @@ pub fn soak(desktop: &Desktop, wild: bool) {
     };
     settle(254);
     live.keys("n n n");
-    // NVIDIA's compiler crashes on the name in the vector, and the test layer on the name itself.
+    // The test layer crashes the compiler on this name. Without the layer it is a plain mistake.
     let crashes = [
         (solid("", "CRASH_COMPILER"), "error: "),
         (faulty(0, "1", OVERRUN), "wrote out of bounds"),
