@@ -1,6 +1,6 @@
 //! The machine's OpenCL devices, and the choice of one.
 
-use std::{fmt, ptr};
+use std::{fmt, ptr, sync::Mutex};
 
 use ocl::{
     core::{self, DeviceId, PlatformId},
@@ -26,6 +26,9 @@ pub struct Device {
 impl Device {
     /// Every device of every platform. A platform that fails has none.
     pub fn all() -> Result<Vec<Self>> {
+        // While one thread starts PoCL, it gives another no devices, or half-made ones that crash.
+        static LISTING: Mutex<()> = Mutex::new(());
+        let _alone = LISTING.lock();
         let mut count = 0;
         // `ocl` sleeps for 10 s when the loader finds no driver, so ask first.
         // SAFETY: only the count is asked for.

@@ -12,6 +12,7 @@
 //   lost       fail with -9999 from the 20th acquire on
 //   unknown    fail in acquire with a code that no header has
 //   stuck      hang when the context is released
+//   slow       take a second over the first list of devices, and allow no other meanwhile
 //   no-images, no-double   hide that ability
 // In every mode the compiler crashes on a source that says CRASH_COMPILER.
 #define _GNU_SOURCE
@@ -63,6 +64,13 @@ static void deliver(void) {
         glBindTexture(GL_TEXTURE_2D, 0);
         it->pending = 0;
     }
+}
+
+static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id *ids, cl_uint *count) {
+    static _Atomic int calls, is_ready;
+    if (mode("slow") && calls++ == 0) sleep(1), is_ready = 1;
+    require(!mode("slow") || is_ready, "devices are listed while another thread starts the driver");
+    return next->clGetDeviceIDs(platform, type, room, ids, count);
 }
 
 static cl_int device_info(cl_device_id device, cl_device_info query, size_t size, void *value, size_t *length) {
@@ -207,7 +215,7 @@ cl_int clInitLayer(cl_uint entries, const struct _cl_icd_dispatch *target, cl_ui
     ours.clGetDeviceInfo = device_info, ours.clCreateContext = create_context, ours.clReleaseContext = release_context;
     ours.clCreateFromGLTexture = from_texture, ours.clRetainMemObject = retain_mem, ours.clReleaseMemObject = release_mem;
     ours.clEnqueueAcquireGLObjects = acquire, ours.clEnqueueReleaseGLObjects = release;
-    ours.clSetKernelArg = set_arg, ours.clEnqueueFillImage = fill_image;
+    ours.clGetDeviceIDs = device_ids, ours.clSetKernelArg = set_arg, ours.clEnqueueFillImage = fill_image;
     ours.clFinish = finish, ours.clWaitForEvents = wait_for, ours.clCreateProgramWithSource = with_source;
     *table = &ours;
     *count = entries < sizeof ours / sizeof(void *) ? entries : sizeof ours / sizeof(void *);

@@ -66,3 +66,9 @@ fn a_lost_device_and_a_stuck_teardown_are_survived() {
     live.quit();
     assert!(desktop("stuck").ok("a.cl --frames 3").err.contains("stuck in teardown"));
 }
+
+#[test]
+fn only_one_thread_starts_the_driver() {
+    let ran = desktop("slow").ok("a.cl --frames 1");
+    assert!(!ran.err.contains("layer:"), "{}", ran.err);
+}
