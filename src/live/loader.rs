@@ -214,11 +214,10 @@ impl Work {
             self.helpers.active = None;
         }
         let mut revision = self.read()?;
-        self.last.iter().for_each(|last| revision.adopt_pictures(last));
+        let earlier = self.last.take().inspect(|earlier| revision.adopt_pictures(earlier));
         (self.publish)(Update::Building);
         let wants_trial = self.stopped != Some(self.files.fingerprint());
         self.stopped = self.stopped.filter(|_| !wants_trial);
-        let earlier = self.last.take();
         let revision = self.last.insert(revision);
         if !self.helpers.isolated {
             let (program, reflection) = cl::build(&self.context, revision)?;

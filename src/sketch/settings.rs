@@ -264,8 +264,7 @@ impl Settings {
     pub fn palette_pragma(&self) -> Option<String> {
         let (choice, side) =
             Some((value(&self.palette), value(&self.dither))).filter(|now| *now != self.own_palette)?;
-        let dither = palette::DITHERS.iter().find(|(_, known)| side == Some(*known));
-        let dither = dither.map(|(name, _)| format!(" dither={name}")).unwrap_or_default();
+        let dither = side.map(|side| format!(" dither={}", palette::dither_name(side))).unwrap_or_default();
         Some(format!("#pragma pixcl palette {}{dither}", choice?.spell()))
     }
 

@@ -190,6 +190,11 @@ impl Live<'_> {
             .is_some_and(|pixel| pixel.0 == [0xff, 0x7b, 0x72, 255])
     }
 
+    /// Whether a warning's colour is anywhere in the window.
+    pub fn has_warning(&self) -> bool {
+        self.shot().pixels().any(|pixel| pixel.0 == [0xff, 0xcd, 0x75, 255])
+    }
+
     pub fn worker(&self) -> Option<u32> {
         children(self.process.0.id()).first().copied()
     }

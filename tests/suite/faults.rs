@@ -55,7 +55,7 @@ fn a_fault_at_the_trial_frame_costs_nothing() {
 fn a_newer_save_cancels_an_endless_trial() {
     let desktop = Desktop::with(faulty(1, "1", ENDLESS));
     let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
-    live.until("a word on screen", || live.shot().pixels().any(|pixel| pixel.0 == [0xff, 0xcd, 0x75, 255]));
+    live.until("a word on screen", || live.has_warning());
     desktop.write("a.cl", faulty(2, "0", ""));
     moves(&live, 2);
     live.quit();
@@ -65,7 +65,7 @@ fn a_newer_save_cancels_an_endless_trial() {
 fn a_helper_that_is_killed_gets_one_more_try() {
     let desktop = Desktop::with(faulty(1, "1", ENDLESS));
     let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
-    live.until("a trial that goes on", || live.shot().pixels().any(|pixel| pixel.0 == [0xff, 0xcd, 0x75, 255]));
+    live.until("a trial that goes on", || live.has_warning());
     let first = live.family()[2];
     signal("KILL", first);
     live.until("another helper", || live.family().get(2).is_some_and(|&helper| helper != first));

@@ -15,6 +15,10 @@ pub const MAX_COLOURS: usize = 1024;
 /// Each dither's name, and the side of its Bayer matrix.
 pub const DITHERS: [(&str, u32); 4] = [("none", 1), ("bayer2", 2), ("bayer4", 4), ("bayer8", 8)];
 
+pub fn dither_name(side: u32) -> &'static str {
+    DITHERS.iter().find(|&&(_, known)| known == side).map_or("none", |(name, _)| name)
+}
+
 /// The palette and the dither that a sketch's files set.
 pub type Own = (Option<Choice>, Option<u32>);
 

@@ -31,8 +31,7 @@ pub fn show(ui: &mut Ui, plan: &Plan, look: &Look, actions: &mut Vec<Action>) {
             },
         );
         if plan.palette.is_some() {
-            let current =
-                palette::DITHERS.iter().find(|&&(_, side)| side == plan.dither).map_or("none", |(name, _)| name);
+            let current = palette::dither_name(plan.dither);
             ComboBox::from_id_salt("dither").selected_text(format!("dither: {current}")).show_ui(ui, |ui| {
                 for (name, _) in palette::DITHERS {
                     let chosen = ui.selectable_label(name == current, name).clicked();

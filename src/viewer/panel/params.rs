@@ -48,7 +48,7 @@ fn control(ui: &mut Ui, param: &Param, mut value: Vec<Num>) -> Option<Literal> {
             let mut is_on = value[0].real() != 0.0;
             ui.checkbox(&mut is_on, "").changed().then_some(Literal::Switch(is_on))
         }
-        Control::Colour => ui.horizontal(|ui| colour(ui, &param.name, param.colour(&value), value.len() == 4)).inner,
+        Control::Colour => ui.horizontal(|ui| colour(ui, param, &value)).inner,
         Control::Sliders => {
             let ((low, high), mut is_changed) = (param.range(), false);
             for lane in &mut value {
@@ -65,16 +65,16 @@ fn control(ui: &mut Ui, param: &Param, mut value: Vec<Num>) -> Option<Literal> {
 }
 
 /// A picker, and the same colour as text.
-fn colour(ui: &mut Ui, name: &str, mut rgba: [u8; 4], has_alpha: bool) -> Option<Literal> {
-    let picker = match rgba.first_chunk_mut::<3>().filter(|_| !has_alpha) {
+fn colour(ui: &mut Ui, param: &Param, value: &[Num]) -> Option<Literal> {
+    let mut rgba = param.colour(value);
+    let picker = match rgba.first_chunk_mut::<3>().filter(|_| value.len() < 4) {
         Some(rgb) => ui.color_edit_button_srgb(rgb),
         None => ui.color_edit_button_srgba_unmultiplied(&mut rgba),
     };
     // What is being typed is kept as it is, since it is no colour until it is whole.
-    let id = egui::Id::unique(("hex", name));
+    let id = egui::Id::unique(("hex", &param.name));
     let typed = ui.data(|data| data.get_temp::<String>(id)).filter(|_| ui.memory(|memory| memory.has_focus(id)));
-    let digits = rgba[..if has_alpha && rgba[3] < 255 { 4 } else { 3 }].iter().map(|byte| format!("{byte:02x}"));
-    let mut text = typed.unwrap_or_else(|| format!("#{}", digits.collect::<String>()));
+    let mut text = typed.unwrap_or_else(|| param.spell(value));
     let field =
         ui.add(egui::TextEdit::singleline(&mut text).id(id).font(egui::TextStyle::Monospace).desired_width(76.0));
     let entered = hex_colour(text.trim().trim_start_matches('#')).filter(|_| field.changed());
