@@ -23,9 +23,9 @@ pub fn all() {
         live.titled("fps");
         live.keys(keys);
         sleep(Duration::from_secs(2));
-        let before = live.ticks();
+        let before = ticks(&live.family());
         sleep(Duration::from_secs(3));
-        let busy = Duration::from_millis(live.ticks() - before) * 10 / 3;
+        let busy = Duration::from_millis(ticks(&live.family()) - before) * 10 / 3;
         row(&format!("CPU time in a second, {state}"), "One core", [busy, Duration::from_secs(1)]);
     }
 }

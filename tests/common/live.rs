@@ -209,26 +209,36 @@ impl Live<'_> {
         family
     }
 
+    /// The processes that build and try a save.
+    pub fn helpers(&self) -> Vec<u32> {
+        self.worker().map(children).unwrap_or_default()
+    }
+
+    /// Waits for the second helper, which starts only once the viewer has had nothing to build for a while.
+    #[track_caller]
+    pub fn has_a_spare(&self) {
+        self.until("a spare helper", || self.helpers().len() == 2);
+    }
+
+    /// Kills both helpers, and waits until no thread of theirs is left to take a job.
+    #[track_caller]
+    pub fn kill_helpers(&self) {
+        self.has_a_spare();
+        let helpers = self.helpers();
+        helpers.iter().for_each(|&helper| signal("KILL", helper));
+        self.until("no helper", || helpers.iter().all(|&it| stat(it).is_none() && entries(it, "task") <= 1));
+    }
+
     /// The viewer's own threads, descriptors and memory, and the number of all the processes.
     pub fn footprint(&self) -> Footprint {
         let worker = self.worker().unwrap();
-        let count = |folder: &str| fs::read_dir(format!("/proc/{worker}/{folder}")).map_or(0, Iterator::count);
         let pages: usize = stat(worker).map_or(0, |fields| fields[21].parse().unwrap());
         Footprint {
             processes: self.family().len(),
-            threads: count("task"),
-            descriptors: count("fd"),
+            threads: entries(worker, "task"),
+            descriptors: entries(worker, "fd"),
             mebibytes: pages / 256,
         }
-    }
-
-    /// The CPU time of all the processes so far, in hundredths of a second.
-    pub fn ticks(&self) -> u64 {
-        self.family()
-            .into_iter()
-            .filter_map(stat)
-            .flat_map(|fields| [11, 12].map(|at| fields[at].parse::<u64>().unwrap()))
-            .sum()
     }
 
     /// Waits for the exit, and for the rest of `family` to follow.
@@ -256,6 +266,16 @@ impl Live<'_> {
 fn stat(process: u32) -> Option<Vec<String>> {
     let text = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     Some(text.rsplit_once(") ")?.1.split(' ').map(String::from).collect::<Vec<_>>()).filter(|fields| fields[0] != "Z")
+}
+
+fn entries(process: u32, folder: &str) -> usize {
+    fs::read_dir(format!("/proc/{process}/{folder}")).map_or(0, Iterator::count)
+}
+
+/// The CPU time of these processes so far, in hundredths of a second.
+pub fn ticks(processes: &[u32]) -> u64 {
+    let fields = processes.iter().copied().filter_map(stat);
+    fields.flat_map(|fields| [11, 12].map(|at| fields[at].parse::<u64>().unwrap())).sum()
 }
 
 pub fn children(parent: u32) -> Vec<u32> {

@@ -42,11 +42,12 @@ fn a_fault_at_the_trial_frame_costs_nothing() {
         live.until("the reason on screen", || live.has_error_strip());
         moves(&live, 1);
     }
-    // A dead helper is replaced.
-    live.until("a helper", || live.family().len() > 2);
-    live.family()[2..].iter().for_each(|&helper| signal("KILL", helper));
     desktop.write("a.cl", faulty(3, "0", ""));
     moves(&live, 3);
+    // A dead helper is replaced.
+    live.kill_helpers();
+    desktop.write("a.cl", faulty(4, "0", ""));
+    moves(&live, 4);
     assert_eq!(live.worker(), viewer);
     live.quit();
 }
@@ -66,11 +67,11 @@ fn a_helper_that_is_killed_gets_one_more_try() {
     let desktop = Desktop::with(faulty(1, "1", ENDLESS));
     let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
     live.until("a trial that goes on", || live.has_warning());
-    let first = live.family()[2];
+    let first = live.helpers()[0];
     signal("KILL", first);
-    live.until("another helper", || live.family().get(2).is_some_and(|&helper| helper != first));
+    live.until("another helper", || live.helpers().first().is_some_and(|&helper| helper != first));
     assert!(!live.log().contains("error"), "{}", live.log());
-    signal("KILL", live.family()[2]);
+    signal("KILL", live.helpers()[0]);
     live.says("the build was killed");
     desktop.write("a.cl", faulty(2, "0", ""));
     moves(&live, 2);
@@ -83,7 +84,7 @@ fn a_later_fault_brings_the_window_back_as_it_was() {
         let desktop = Desktop::with(faulty(1, "mouse.z", fault));
         let live = desktop.open(&format!("a.cl --set level=77 --timeout 1 {WINDOW}"));
         moves(&live, 1);
-        live.x("windowmove % 123 45 windowsize % 416 416 sleep 0.3");
+        live.x("windowmove % 123 45 windowsize % 416 416");
         let geometry = || live.x("getwindowgeometry %").lines().skip(1).collect::<String>();
         let before = geometry();
         live.click(50, 50);
@@ -104,6 +105,7 @@ fn a_save_gets_past_a_frame_that_hangs() {
     let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
     moves(&live, 1);
     live.click(50, 50);
+    live.until("the hang", || live.has_warning());
     desktop.write("a.cl", faulty(2, "0", ""));
     moves(&live, 2);
     live.quit();
@@ -112,12 +114,14 @@ fn a_save_gets_past_a_frame_that_hangs() {
 #[test]
 fn commands_print_the_cause_and_exit_with_1() {
     let sandbox = Sandbox::new();
-    for (fault, message) in
-        [(WILD_WRITE, "crashed (SIGSEGV)"), (OVERRUN, "wrote out of bounds"), (ENDLESS, "within 0.3 s")]
-    {
+    for (fault, seconds, message) in [
+        (WILD_WRITE, 30.0, "crashed (SIGSEGV)"),
+        (OVERRUN, 30.0, "wrote out of bounds"),
+        (ENDLESS, 0.3, "within 0.3 s"),
+    ] {
         sandbox.write("a.cl", faulty(1, "1", fault));
         for command in ["check", "render -o a.png", "bench --sizes 16x16 --json a.json"] {
-            sandbox.fails(&format!("{command} a.cl --timeout 0.3"), 1, message);
+            sandbox.fails(&format!("{command} a.cl --timeout {seconds}"), 1, message);
         }
     }
     assert_eq!(sandbox.files(), ["a.cl"]);
@@ -136,10 +140,13 @@ fn no_process_is_left_however_it_ends() {
         desktop.write("a.cl", faulty(1, "mouse.z", ENDLESS));
         let mut live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
         moves(&live, 1);
-        // Both the viewer and a helper are now spinning.
+        live.has_a_spare();
         live.click(50, 50);
+        live.until("the viewer's kernel to hang", || live.has_warning());
+        let before = ticks(&live.helpers());
         desktop.write("a.cl", faulty(2, "1", ENDLESS));
-        live.until("helpers", || live.family().len() >= 4);
+        // That is several times the CPU time of the build.
+        live.until("a helper's kernel to hang", || ticks(&live.helpers()) > before + 200);
         let family = live.family();
         match way {
             "Escape" => live.keys(way),

@@ -15,7 +15,10 @@ pub fn every_way_of_saving(desktop: &Desktop) {
     let (live, file) = (desktop.open(&format!("a.cl {WINDOW}")), desktop.path("a.cl"));
     live.shows([1, 0, 0]);
 
-    fs::OpenOptions::new().write(true).open(&file).unwrap().write_all(red(2).as_bytes()).unwrap();
+    let in_place = |name: &str, text: &str| {
+        fs::OpenOptions::new().write(true).open(desktop.path(name)).unwrap().write_all(text.as_bytes()).unwrap();
+    };
+    in_place("a.cl", &red(2));
     live.shows([2, 0, 0]);
 
     let mut truncated = fs::File::create(&file).unwrap();
@@ -56,9 +59,9 @@ pub fn every_way_of_saving(desktop: &Desktop) {
     live.shows([42, 0, 0]);
 
     let reloads = live.log().matches("reloaded").count();
-    desktop.write("new/deep/h.h", "#define H 42");
+    in_place("new/deep/h.h", "#define H 42");
     sleep(Duration::from_millis(500));
-    desktop.write("new/deep/h.h", "#define H 43");
+    in_place("new/deep/h.h", "#define H 43");
     live.shows([43, 0, 0]);
     assert_eq!(live.log().matches("reloaded").count(), reloads + 1, "a save that changed nothing was built");
     live.quit();
@@ -143,7 +146,7 @@ fn palettes_and_pictures_are_watched_too() {
     live.says("oops");
     desktop.write("a.cl", source);
     live.shows([0x11, 0, 0]);
-    live.family()[2..].iter().for_each(|&helper| signal("KILL", helper));
+    live.kill_helpers();
     desktop.write("p.hex", "001100\n99ff99");
     live.shows([0, 0x11, 0]);
 }
@@ -161,7 +164,7 @@ pub fn churn(desktop: &Desktop, count: u32, options: &str) -> [Footprint; 2] {
             early = live.footprint();
         }
     }
-    live.until("a spare helper", || live.family().len() == 4);
+    live.has_a_spare();
     let late = live.footprint();
     live.quit();
     [early, late]

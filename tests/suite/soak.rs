@@ -27,7 +27,7 @@ pub fn soak(desktop: &Desktop, wild: bool) {
                 false
             }
         });
-        live.until("a spare helper", || live.family().len() == 4);
+        live.has_a_spare();
         live.footprint()
     };
     settle(254);

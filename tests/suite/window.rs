@@ -145,9 +145,9 @@ fn it_stands_still_when_minimised_and_goes_full_screen() {
     live.x("windowminimize --sync %");
     // Asleep, it gains no CPU time at all.
     live.until("sleep", || {
-        let before = live.ticks();
+        let before = ticks(&live.family());
         sleep(Duration::from_millis(700));
-        live.ticks() == before
+        ticks(&live.family()) == before
     });
     live.x("windowactivate --sync %");
     let woken = frame();
