@@ -193,7 +193,7 @@ impl Work {
     fn read(&mut self) -> Result<Revision> {
         let mut is_patient = self.last.is_some();
         loop {
-            let watched = std::mem::take(&mut self.files);
+            let watched = self.files.begin_again();
             let revision = self.sketch.load(&mut self.files);
             self.watch();
             let is_whole = match &revision {
@@ -202,7 +202,7 @@ impl Work {
             };
             if !is_whole && std::mem::take(&mut is_patient) && self.watcher.touched.recv_timeout(HALF_SAVED).is_ok() {
                 self.settle();
-            } else if self.files.paths().eq(watched.paths()) || !self.files.changed() {
+            } else if self.files.paths().eq(&watched) || !self.files.changed() {
                 // No change can have fallen between the reading and the watching.
                 return revision;
             }

@@ -8,15 +8,45 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::gallery;
+use super::{Picture, gallery};
+use crate::{Error, Result};
 
-/// Every path that a load looked at, with its limit and a hash of its content, if it could be read.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Files(BTreeMap<PathBuf, (u64, Option<u64>)>);
+/// What a load looked at.
+#[derive(Debug, Default)]
+pub struct Files {
+    /// Each path, with its limit and a hash of its content, if it could be read.
+    seen: BTreeMap<PathBuf, (u64, Option<u64>)>,
+    /// The pictures of this load and the one before. They are too large to read again at each save.
+    pictures: BTreeMap<PathBuf, (Stamp, Picture)>,
+}
+
+/// A file's identity, length and times. Any write changes it, even one that puts the modification time back.
+#[derive(Debug, PartialEq)]
+struct Stamp([u64; 3], [i64; 4]);
+
+impl Stamp {
+    /// FAT keeps times to 2 s, so a write may leave the stamp of a younger file as it is.
+    #[cfg(unix)]
+    const SETTLED_SECONDS: i64 = 2;
+
+    #[cfg(unix)]
+    fn of(path: &Path) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let (now, it) = (std::time::UNIX_EPOCH.elapsed().ok()?.as_secs() as i64, path.metadata().ok()?);
+        (it.is_file() && now - it.ctime() > Self::SETTLED_SECONDS)
+            .then(|| Self([it.dev(), it.ino(), it.len()], [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()]))
+    }
+
+    /// Without a time of last change, only the content can tell.
+    #[cfg(not(unix))]
+    fn of(_: &Path) -> Option<Self> {
+        None
+    }
+}
 
 impl Files {
     pub const MAX_TEXT: u64 = 16 << 20;
-    pub const MAX_PICTURE: u64 = 512 << 20;
+    const MAX_PICTURE: u64 = 512 << 20;
 
     /// Reads a file of at most `limit` bytes. A name in angle brackets is one of the built-in files.
     pub fn read(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -24,7 +54,7 @@ impl Files {
             return Ok(bytes.to_vec());
         }
         let bytes = read_within(path, limit);
-        self.0.insert(path.into(), (limit, bytes.as_deref().ok().map(fingerprint)));
+        self.seen.insert(path.into(), (limit, bytes.as_deref().ok().map(fingerprint)));
         bytes
     }
 
@@ -32,22 +62,51 @@ impl Files {
         self.read(path, Self::MAX_TEXT).map(|bytes| text(&bytes))
     }
 
+    /// The picture that `parse` makes of the file at `path`, or that it made before if the file is untouched.
+    pub(super) fn read_picture(
+        &mut self,
+        path: &Path,
+        parse: impl FnOnce(Vec<u8>) -> Result<Picture>,
+    ) -> Result<Picture> {
+        if let Some(picture) = self.untouched(path).cloned() {
+            self.seen.insert(path.into(), (Self::MAX_PICTURE, Some(picture.fingerprint)));
+            return Ok(picture);
+        }
+        self.pictures.remove(path);
+        // The stamp comes first, so that a write during the read outdates it.
+        let stamp = Stamp::of(path);
+        let picture = parse(self.read(path, Self::MAX_PICTURE).map_err(Error::file("read", path))?)?;
+        self.pictures.extend(stamp.map(|stamp| (path.into(), (stamp, picture.clone()))));
+        Ok(picture)
+    }
+
+    fn untouched(&self, path: &Path) -> Option<&Picture> {
+        let (stamp, picture) = self.pictures.get(path)?;
+        (Stamp::of(path)? == *stamp).then_some(picture)
+    }
+
+    /// Gets ready for another load, and gives the paths of the last.
+    pub fn begin_again(&mut self) -> Vec<PathBuf> {
+        self.pictures.retain(|path, _| self.seen.contains_key(path));
+        std::mem::take(&mut self.seen).into_keys().collect()
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.keys().map(PathBuf::as_path)
+        self.seen.keys().map(PathBuf::as_path)
     }
 
     /// A number that stands for all their contents.
     pub fn fingerprint(&self) -> u64 {
-        rustc_hash::FxBuildHasher.hash_one(&self.0)
+        rustc_hash::FxBuildHasher.hash_one(&self.seen)
     }
 
     /// Whether any of them holds something else now.
     pub fn changed(&self) -> bool {
         // A pipe gives its content once.
-        self.0
-            .iter()
-            .filter(|(path, _)| path.is_file() || !path.exists())
-            .any(|(path, &(limit, then))| read_within(path, limit).as_deref().ok().map(fingerprint) != then)
+        self.seen.iter().filter(|(path, _)| path.is_file() || !path.exists()).any(|(path, &(limit, then))| {
+            let kept = self.untouched(path).map(|picture| picture.fingerprint);
+            kept.or_else(|| read_within(path, limit).as_deref().ok().map(fingerprint)) != then
+        })
     }
 }
 
@@ -78,5 +137,53 @@ pub fn resolve(folder: &Path, written: &str) -> PathBuf {
         written.into()
     } else {
         folder.join(written.replace('\\', "/"))
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::{fs, thread::sleep, time::Duration};
+
+    use super::*;
+    use crate::Place;
+
+    #[test]
+    fn a_picture_is_read_again_only_when_it_may_have_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let [here, away] = ["here", "away"].map(|name| folder.path().join(name));
+        let (path, mut files) = (here.join("a.png"), Files::default());
+        fs::create_dir(&here).unwrap();
+        let save = |grey: u8| image::GrayImage::from_pixel(1, 1, [grey].into()).save(&path).unwrap();
+        let load = |files: &mut Files| {
+            files.begin_again();
+            Picture::open(&path, &Place::default(), files).unwrap()
+        };
+        save(10);
+        sleep(Duration::from_secs(Stamp::SETTLED_SECONDS as u64 + 1));
+        let (first, fingerprint) = (load(&mut files), files.fingerprint());
+        assert!(std::ptr::eq(first.pixels().unwrap(), load(&mut files).pixels().unwrap()), "it was read again");
+        assert_eq!((files.changed(), files.fingerprint()), (false, fingerprint));
+
+        // A folder that goes and comes back leaves the stamp as it was.
+        fs::rename(&here, &away).unwrap();
+        files.read_text(&path).unwrap_err();
+        fs::rename(&away, &here).unwrap();
+        assert!(files.changed());
+        load(&mut files);
+
+        // As `cp -p` leaves it: the same file, length and modification time.
+        let before = fs::metadata(&path).unwrap();
+        save(20);
+        File::open(&path).unwrap().set_modified(before.modified().unwrap()).unwrap();
+        assert_eq!(fs::metadata(&path).unwrap().len(), before.len());
+        assert!(files.changed());
+        sleep(Duration::from_secs(Stamp::SETTLED_SECONDS as u64 + 1));
+        assert!(files.changed());
+        assert_eq!(load(&mut files).pixels().unwrap().as_bytes()[0], 20);
+
+        // A load that doesn't name it lets it go.
+        files.begin_again();
+        files.begin_again();
+        assert!(files.pictures.is_empty());
     }
 }

@@ -21,7 +21,7 @@ pub struct Picture {
     /// Whether it has more than 8 bits a channel.
     pub deep: bool,
     place: Place,
-    fingerprint: u64,
+    pub(super) fingerprint: u64,
     encoded: Arc<ByteBuf>,
     #[serde(skip)]
     decoded: Arc<OnceLock<Result<DynamicImage, String>>>,
@@ -45,10 +45,13 @@ impl Picture {
 
     /// Opens the PNG or JPEG at `path`, which a pragma names at `place`.
     pub fn open(path: &Path, place: &Place, files: &mut Files) -> Result<Self> {
+        Ok(Self { place: place.clone(), ..files.read_picture(path, |encoded| Self::parse(path, encoded))? })
+    }
+
+    fn parse(path: &Path, encoded: Vec<u8>) -> Result<Self> {
         let name = path.display().to_string();
         let failed =
             |reason: String| crate::Error::Io { action: format!("read {name}"), source: std::io::Error::other(reason) };
-        let encoded = files.read(path, Files::MAX_PICTURE).map_err(crate::Error::file("read", path))?;
         let mut header = decoder(&encoded).map_err(|error| match error {
             ImageError::Unsupported(_) => failed("it is not a PNG or a JPEG".into()),
             other => failed(other.to_string()),
@@ -63,7 +66,7 @@ impl Picture {
         }
         let deep = header.color_type().bytes_per_pixel() > header.color_type().channel_count();
         drop(header);
-        let (place, fingerprint) = (place.clone(), files::fingerprint(&encoded));
+        let (place, fingerprint) = (Place::default(), files::fingerprint(&encoded));
         Ok(Self { name, size, deep, place, fingerprint, encoded: Arc::new(encoded.into()), decoded: <_>::default() })
     }
 
