@@ -52,12 +52,10 @@ pub fn run(context: &Context, program: &Program, types: &BTreeSet<String>) -> Re
     let (queue, out) = (context.queue()?, Buffer::new(context, 8 * types.len())?);
     program.kernel(NAME)?.run(&queue, crate::Size::new(1, 1), &[Arg::Mem(out.mem())])?;
     let answers: Vec<[u32; 2]> = bytemuck::pod_collect_to_vec(&out.read_from(&queue, 0)?);
-    let element = |(name, [bytes, code]): (&String, [u32; 2])| match (code as usize)
-        .checked_sub(1)
-        .and_then(|at| numbers().nth(at))
-    {
-        Some(number) => Element::Number(number),
-        None => Element::Struct { name: name.clone(), bytes: (bytes as usize).max(1) },
+    let element = |(name, [bytes, code]): (&String, [u32; 2])| {
+        let number = (code as usize).checked_sub(1).and_then(|at| numbers().nth(at));
+        let other = || Element::Struct { name: name.clone(), bytes: (bytes as usize).max(1) };
+        (name.clone(), number.map_or_else(other, Element::Number))
     };
-    Ok(types.iter().cloned().zip(types.iter().zip(answers).map(element)).collect())
+    Ok(types.iter().zip(answers).map(element).collect())
 }

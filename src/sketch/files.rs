@@ -50,23 +50,27 @@ impl Files {
 
     /// Reads a file of at most `limit` bytes. A name in angle brackets is one of the built-in files.
     pub fn read(&mut self, path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+        self.read_hashed(path, limit).map(|(bytes, _)| bytes)
+    }
+
+    fn read_hashed(&mut self, path: &Path, limit: u64) -> io::Result<(Vec<u8>, u64)> {
         if let Some(bytes) = gallery::built_in(path) {
-            return Ok(bytes.to_vec());
+            return Ok((bytes.to_vec(), fingerprint(bytes)));
         }
-        let bytes = read_within(path, limit);
-        self.seen.insert(path.into(), (limit, bytes.as_deref().ok().map(fingerprint)));
-        bytes
+        let read = read_within(path, limit);
+        self.seen.insert(path.into(), (limit, read.as_ref().ok().map(|&(_, hash)| hash)));
+        read
     }
 
     pub fn read_text(&mut self, path: &Path) -> io::Result<String> {
         self.read(path, Self::MAX_TEXT).map(|bytes| text(&bytes))
     }
 
-    /// The picture that `parse` makes of the file at `path`, or that it made before if the file is untouched.
+    /// The picture that `parse` makes of the file's bytes and their hash, or that it made before if it is untouched.
     pub(super) fn read_picture(
         &mut self,
         path: &Path,
-        parse: impl FnOnce(Vec<u8>) -> Result<Picture>,
+        parse: impl FnOnce(Vec<u8>, u64) -> Result<Picture>,
     ) -> Result<Picture> {
         if let Some(picture) = self.untouched(path).cloned() {
             self.seen.insert(path.into(), (Self::MAX_PICTURE, Some(picture.fingerprint)));
@@ -75,7 +79,8 @@ impl Files {
         self.pictures.remove(path);
         // The stamp comes first, so that a write during the read outdates it.
         let stamp = Stamp::of(path);
-        let picture = parse(self.read(path, Self::MAX_PICTURE).map_err(Error::file("read", path))?)?;
+        let (bytes, hash) = self.read_hashed(path, Self::MAX_PICTURE).map_err(Error::file("read", path))?;
+        let picture = parse(bytes, hash)?;
         self.pictures.extend(stamp.map(|stamp| (path.into(), (stamp, picture.clone()))));
         Ok(picture)
     }
@@ -105,12 +110,13 @@ impl Files {
         // A pipe gives its content once.
         self.seen.iter().filter(|(path, _)| path.is_file() || !path.exists()).any(|(path, &(limit, then))| {
             let kept = self.untouched(path).map(|picture| picture.fingerprint);
-            kept.or_else(|| read_within(path, limit).as_deref().ok().map(fingerprint)) != then
+            kept.or_else(|| read_within(path, limit).ok().map(|(_, hash)| hash)) != then
         })
     }
 }
 
-fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+/// The file's bytes, and their hash.
+fn read_within(path: &Path, limit: u64) -> io::Result<(Vec<u8>, u64)> {
     let too_large =
         || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is past the limit of {} MiB", limit >> 20));
     let file = File::open(path)?;
@@ -119,10 +125,14 @@ fn read_within(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
         return Err(too_large());
     }
     let mut bytes = Vec::with_capacity(length as usize);
-    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+    if file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(too_large());
+    }
+    let hash = fingerprint(&bytes);
+    Ok((bytes, hash))
 }
 
-pub fn fingerprint(bytes: &[u8]) -> u64 {
+fn fingerprint(bytes: &[u8]) -> u64 {
     rustc_hash::FxBuildHasher.hash_one(bytes)
 }
 

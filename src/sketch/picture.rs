@@ -10,7 +10,7 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, metadata::Orien
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Files, files};
+use super::Files;
 use crate::{Place, Result, Size};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,10 +45,10 @@ impl Picture {
 
     /// Opens the PNG or JPEG at `path`, which a pragma names at `place`.
     pub fn open(path: &Path, place: &Place, files: &mut Files) -> Result<Self> {
-        Ok(Self { place: place.clone(), ..files.read_picture(path, |encoded| Self::parse(path, encoded))? })
+        Ok(Self { place: place.clone(), ..files.read_picture(path, |encoded, hash| Self::parse(path, encoded, hash))? })
     }
 
-    fn parse(path: &Path, encoded: Vec<u8>) -> Result<Self> {
+    fn parse(path: &Path, encoded: Vec<u8>, fingerprint: u64) -> Result<Self> {
         let name = path.display().to_string();
         let failed =
             |reason: String| crate::Error::Io { action: format!("read {name}"), source: std::io::Error::other(reason) };
@@ -66,7 +66,7 @@ impl Picture {
         }
         let deep = header.color_type().bytes_per_pixel() > header.color_type().channel_count();
         drop(header);
-        let (place, fingerprint) = (Place::default(), files::fingerprint(&encoded));
+        let place = Place::default();
         Ok(Self { name, size, deep, place, fingerprint, encoded: Arc::new(encoded.into()), decoded: <_>::default() })
     }
 
