@@ -3,7 +3,7 @@
 use std::{
     ffi::{CStr, c_void},
     fs, io, mem,
-    os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd},
+    os::fd::{AsRawFd, OwnedFd, RawFd},
     path::PathBuf,
     ptr,
 };
@@ -13,6 +13,7 @@ use ocl::{
     ffi::{self, cl_command_queue, cl_context, cl_event, cl_mem},
 };
 
+use super::hand_over;
 use crate::{
     Error, Result, Size,
     cl::{Context, Device, Event, Image, check},
@@ -118,14 +119,15 @@ impl Api {
     }
 
     pub fn semaphore(&self, fd: OwnedFd) -> Result<Semaphore> {
-        // No device list: the context has one device, and the list's name changed when the extension was finalised.
-        let properties =
-            [SEMAPHORE_TYPE, SEMAPHORE_TYPE_BINARY, SEMAPHORE_HANDLE_OPAQUE_FD, fd.into_raw_fd() as u64, 0];
-        let mut status = 0;
-        // SAFETY: the properties end with a zero.
-        let raw = unsafe { (self.create_semaphore)(self.context.ocl().as_ptr(), properties.as_ptr(), &mut status) };
-        check("clCreateSemaphoreWithPropertiesKHR", status)?;
-        Ok(Semaphore { api: self.clone(), raw })
+        hand_over(fd, |fd| {
+            // No device list: the context has one device, and the list's name changed when the extension was finalised.
+            let properties = [SEMAPHORE_TYPE, SEMAPHORE_TYPE_BINARY, SEMAPHORE_HANDLE_OPAQUE_FD, fd as u64, 0];
+            let mut status = 0;
+            // SAFETY: the properties end with a zero.
+            let raw = unsafe { (self.create_semaphore)(self.context.ocl().as_ptr(), properties.as_ptr(), &mut status) };
+            check("clCreateSemaphoreWithPropertiesKHR", status)?;
+            Ok(Semaphore { api: self.clone(), raw })
+        })
     }
 
     pub fn acquire(&self, queue: &ocl::Queue, images: &[&Image]) -> Result<()> {

@@ -3,12 +3,13 @@
 use std::{
     ffi::{CStr, c_void},
     mem,
-    os::fd::{IntoRawFd, OwnedFd},
+    os::fd::OwnedFd,
     ptr,
 };
 
 use glutin::{display::GetGlDisplay, prelude::*};
 
+use super::hand_over;
 use crate::{
     Error, Result, Size,
     gl::{Gl, Texture},
@@ -79,20 +80,24 @@ impl Api {
 
     pub fn memory(&self, fd: OwnedFd, bytes: u64) -> Result<Memory> {
         let mut memory = Memory { api: self.clone(), name: 0 };
-        // SAFETY: one name is asked for, and GL takes the descriptor over.
-        self.gl.checked("import memory", || unsafe {
-            (self.create_memory)(1, &mut memory.name);
-            (self.import_memory)(memory.name, bytes, HANDLE_TYPE_OPAQUE_FD, fd.into_raw_fd());
+        hand_over(fd, |fd| {
+            // SAFETY: one name is asked for, and the descriptor is open.
+            self.gl.checked("import memory", || unsafe {
+                (self.create_memory)(1, &mut memory.name);
+                (self.import_memory)(memory.name, bytes, HANDLE_TYPE_OPAQUE_FD, fd);
+            })
         })?;
         Ok(memory)
     }
 
     pub fn semaphore(&self, fd: OwnedFd) -> Result<Semaphore> {
         let mut semaphore = Semaphore { api: self.clone(), name: 0 };
-        // SAFETY: one name is asked for, and GL takes the descriptor over.
-        self.gl.checked("import a semaphore", || unsafe {
-            (self.create_semaphores)(1, &mut semaphore.name);
-            (self.import_semaphore)(semaphore.name, HANDLE_TYPE_OPAQUE_FD, fd.into_raw_fd());
+        hand_over(fd, |fd| {
+            // SAFETY: one name is asked for, and the descriptor is open.
+            self.gl.checked("import a semaphore", || unsafe {
+                (self.create_semaphores)(1, &mut semaphore.name);
+                (self.import_semaphore)(semaphore.name, HANDLE_TYPE_OPAQUE_FD, fd);
+            })
         })?;
         Ok(semaphore)
     }

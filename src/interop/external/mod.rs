@@ -6,7 +6,11 @@ mod cl_import;
 mod gl_import;
 mod vulkan;
 
-use std::rc::Rc;
+use std::{
+    mem,
+    os::fd::{AsRawFd, OwnedFd, RawFd},
+    rc::Rc,
+};
 
 use super::{Batching, Ring};
 use crate::{
@@ -25,6 +29,11 @@ pub fn warm_up(devices: &[Device]) {
     if devices.iter().any(|device| cl_import::missing_extension(device).is_none()) {
         let _ = vulkan::instance();
     }
+}
+
+/// Runs an `import`, which takes the descriptor over only if it succeeds.
+fn hand_over<T>(fd: OwnedFd, import: impl FnOnce(RawFd) -> Result<T>) -> Result<T> {
+    import(fd.as_raw_fd()).inspect(|_| mem::forget(fd))
 }
 
 /// The three APIs, on one GPU.
@@ -112,5 +121,27 @@ impl Ring for ExternalRing {
     fn receive(&mut self, slots: &[usize], _: &Event) -> Result<()> {
         self.slots[slots[0]].gl_semaphore.wait(slots.iter().map(|&slot| self.texture(slot)));
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::Read,
+        os::{fd::FromRawFd, unix::net::UnixStream},
+        time::Duration,
+    };
+
+    use super::*;
+
+    #[test]
+    fn a_descriptor_is_closed_only_if_its_import_fails() {
+        let (mut ours, theirs) = UnixStream::pair().unwrap();
+        ours.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+        // SAFETY: this import succeeds, so the descriptor is its own.
+        let taken = hand_over(theirs.into(), |fd| Ok(unsafe { UnixStream::from_raw_fd(fd) })).unwrap();
+        taken.local_addr().expect("it is still open");
+        hand_over(taken.into(), |_| Err::<(), _>(Error::Route("refused".into()))).unwrap_err();
+        assert_eq!(ours.read(&mut [0]).unwrap(), 0);
     }
 }

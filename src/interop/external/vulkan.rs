@@ -84,9 +84,17 @@ impl Allocator {
         // SAFETY: each info outlives its call, and the memory bound meets the image's requirements.
         unsafe {
             let handle = self.device.create_image(&info, None).map_err(failed("make an image"))?;
-            let needs = self.device.get_image_memory_requirements(handle);
+            let mut dedicated = vk::MemoryDedicatedRequirements::default();
+            let mut needs = vk::MemoryRequirements2::default().push_next(&mut dedicated);
+            self.device
+                .get_image_memory_requirements2(&vk::ImageMemoryRequirementsInfo2::default().image(handle), &mut needs);
+            let needs = needs.memory_requirements;
             let mut image =
                 Image { allocator: self.clone(), handle, memory: vk::DeviceMemory::null(), bytes: needs.size };
+            // OpenCL's import has no way to say that an allocation is dedicated.
+            if dedicated.requires_dedicated_allocation == vk::TRUE {
+                return Err(Error::Route("the GPU shares an image only in a dedicated allocation".into()));
+            }
             let suits = |&(index, kind): &(u32, &vk::MemoryType)| {
                 needs.memory_type_bits >> index & 1 == 1
                     && kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
