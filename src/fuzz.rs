@@ -101,7 +101,7 @@ fn read_and_plan(source: &str) {
     let signatures = [Signature { name: "k".into(), symbol: "k".into(), args, group: None }];
     let planned = Sketch::source(source).load(&mut Files::default()).and_then(|revision| {
         let scan = revision.scan();
-        let _ = (scan.argument_types(), scan.corrected(), scan.explain_crash(""));
+        let _ = (scan.argument_types(), scan.corrected(), scan.explain_crash(""), scan.fields("B", 64));
         revision.plan(&signatures).map(|plan| plan.describe(&<_>::default()))
     });
     assert!(!planned.unwrap_or_else(|error| error.to_string()).is_empty());
@@ -134,7 +134,11 @@ fn pragmas() {
 fn includes_and_kernels() {
     let conditions =
         "#define A (1 << 2)\n#if A > 3 && !defined(B) ? 1 : 0\n#include \"pixcl.h\"\n#elif __X\n#include A\n#endif\n";
-    fuzz(&[KERNEL, KERNEL, &format!("{conditions}{KERNEL}"), conditions, gallery::SKETCHES[4].1], read_and_plan);
+    let structs = "#define N 2\nstruct A { char a, b[N]; } __attribute__((aligned(8))); typedef struct { struct A a[3][2]; float3 v; } B;";
+    fuzz(
+        &[KERNEL, structs, KERNEL, &format!("{conditions}{KERNEL}"), conditions, gallery::SKETCHES[4].1],
+        read_and_plan,
+    );
 }
 
 #[test]

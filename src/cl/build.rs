@@ -110,7 +110,7 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
             || source.start().error(format!("cannot size the types of the kernels' arguments: {}", log.trim()));
         program = again.ok_or_else(unsized_type)?;
     }
-    let elements = probe::run(context, &program, &recipe.probed)?;
+    let elements = probe::run(context, &program, &scan, &recipe.probed)?;
     let element = |name: &str| elements.get(name).cloned().or_else(|| Number::named(name).map(Element::Number));
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error);
     let signatures = kernels.into_iter().map(|kernel| kernel.signature(&element)).collect();

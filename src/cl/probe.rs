@@ -10,6 +10,7 @@ use crate::{
     Result,
     sketch::{
         number::{Number, Scalar},
+        scan::Scan,
         signature::Element,
     },
 };
@@ -45,7 +46,12 @@ pub fn source(types: &BTreeSet<String>) -> String {
     text + "}\n"
 }
 
-pub fn run(context: &Context, program: &Program, types: &BTreeSet<String>) -> Result<BTreeMap<String, Element>> {
+pub fn run(
+    context: &Context,
+    program: &Program,
+    scan: &Scan,
+    types: &BTreeSet<String>,
+) -> Result<BTreeMap<String, Element>> {
     if types.is_empty() {
         return Ok(BTreeMap::new());
     }
@@ -54,7 +60,8 @@ pub fn run(context: &Context, program: &Program, types: &BTreeSet<String>) -> Re
     let answers: Vec<[u32; 2]> = bytemuck::pod_collect_to_vec(&out.read_from(&queue, 0)?);
     let element = |(name, [bytes, code]): (&String, [u32; 2])| {
         let number = (code as usize).checked_sub(1).and_then(|at| numbers().nth(at));
-        let other = || Element::Struct { name: name.clone(), bytes: (bytes as usize).max(1) };
+        let bytes = (bytes as usize).max(1);
+        let other = || Element::Struct { name: name.clone(), bytes, fields: scan.fields(name, bytes) };
         (name.clone(), number.map_or_else(other, Element::Number))
     };
     Ok(types.iter().zip(answers).map(element).collect())

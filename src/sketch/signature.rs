@@ -44,7 +44,19 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Element {
     Number(Number),
-    Struct { name: String, bytes: usize },
+    /// With no `fields`, its declaration couldn't be read, and it is taken as numbers of 4 bytes.
+    Struct {
+        name: String,
+        bytes: usize,
+        fields: Vec<Field>,
+    },
+}
+
+/// One scalar in a struct, however deep.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Field {
+    pub offset: usize,
+    pub scalar: Scalar,
 }
 
 impl Element {
@@ -62,23 +74,35 @@ impl Element {
         }
     }
 
-    /// How many written numbers make one element. A struct is taken as 4-byte fields.
+    /// How many written numbers make one element.
     pub fn lanes(&self) -> usize {
-        self.number().map_or(self.bytes().div_ceil(4), |number| number.lanes)
+        match self {
+            Self::Number(number) => number.lanes,
+            Self::Struct { bytes, fields, .. } if fields.is_empty() => bytes.div_ceil(4),
+            Self::Struct { fields, .. } => fields.len(),
+        }
     }
 
-    /// Elements from `values`. In a struct, `1` is an `int` field and `1.0` a `float`.
+    /// Where the written number at `lane` goes, if that is known.
+    pub fn field(&self, lane: usize) -> Option<Field> {
+        match self {
+            &Self::Number(Number { scalar, .. }) => Some(Field { offset: lane * scalar.bytes(), scalar }),
+            Self::Struct { fields, .. } => fields.get(lane).copied(),
+        }
+    }
+
+    /// Elements from `values`. Where the field isn't known, `1` is an `int` and `1.0` a `float`.
     pub fn encode(&self, values: &[Num]) -> Vec<u8> {
         let mut bytes = Vec::new();
         for element in values.chunks(self.lanes()) {
-            let end = bytes.len() + self.bytes();
-            match self {
-                Self::Number(number) => number.encode(element, &mut bytes),
-                Self::Struct { .. } => element.iter().for_each(|&field| {
-                    if matches!(field, Num::Int(_)) { Scalar::Int } else { Scalar::Float }.encode(field, &mut bytes);
-                }),
+            let start = bytes.len();
+            for (lane, &value) in element.iter().enumerate() {
+                let scalar = if matches!(value, Num::Int(_)) { Scalar::Int } else { Scalar::Float };
+                let field = self.field(lane).unwrap_or(Field { offset: 4 * lane, scalar });
+                bytes.resize(start + field.offset, 0);
+                field.scalar.encode(value, &mut bytes);
             }
-            bytes.resize(end, 0);
+            bytes.resize(start + self.bytes(), 0);
         }
         bytes
     }

@@ -128,6 +128,45 @@ fn structs_are_sized_by_the_compiler() {
     assert!(sandbox.ok("check a.cl").out.contains("100 x Thing of 64 bytes"));
 }
 
+#[test]
+fn values_fill_a_structs_fields_and_skip_its_padding() {
+    let types = "#define N 2\n#define real float\nint twice(int n) { return 2 * n; }
+        struct Tag { uchar id, bits[N]; } __attribute__((aligned(8)));
+        typedef short Count;
+        typedef struct { Count n; struct Tag tags[2]; float3 v; real r __attribute__((aligned(32))); long l; } Thing;
+        typedef union { int i; float f; } Either;\n";
+    let scalars = [
+        "n",
+        "tags[0].id",
+        "tags[0].bits[0]",
+        "tags[0].bits[1]",
+        "tags[1].id",
+        "tags[1].bits[0]",
+        "tags[1].bits[1]",
+        "v.x",
+        "v.y",
+        "v.z",
+        "r",
+        "l",
+    ];
+    let right = |thing: &str, first: usize| {
+        let checks: Vec<_> =
+            (first..).zip(scalars).map(|(value, name)| format!("({thing}.{name} == {value})")).collect();
+        checks.join(" + ")
+    };
+    let colour = [right("things[0]", 1), right("things[1]", 13), right("one", 1)].join(", ");
+    let sandbox = Sandbox::with(types.to_owned() + &solid(", global const Thing *things, Thing one", &colour));
+    let upto = |last: u8| (1..=last).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
+    let options = format!("a.cl --pragma 'buffer things values={}' --set one={}", upto(24), upto(12));
+    assert_eq!(sandbox.colour(&options), [12; 3]);
+    sandbox.fails("check a.cl --pragma 'buffer things values=1,256'", 2, "256 is outside 0..255");
+
+    sandbox.write("a.cl", types.to_owned() + &solid(", global const Either *both", "both[0].i, both[1].f, 0"));
+    let options = "a.cl --pragma 'buffer both values=7,9.0'";
+    assert_eq!(sandbox.colour(options), [7, 9, 0]);
+    assert!(sandbox.ok(&format!("check {options}")).err.contains("can't read the fields of Either"));
+}
+
 const COPY: &str = "kernel void k(read_only image2d_t photo, write_only image2d_t screen) {
     int2 p = (int2)(get_global_id(0), get_global_id(1));
     write_imagef(screen, p, read_imagef(photo, p));

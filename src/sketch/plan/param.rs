@@ -77,7 +77,7 @@ impl Param {
             (&Element::Number(number), _) => literal.fit(number),
             (element, Literal::Numbers(fields)) if fields.len() <= element.lanes() => Ok(fields.clone()),
             (element, _) => {
-                Err(format!("{element} takes up to {} numbers, one for each 4-byte field", element.lanes()))
+                Err(format!("{element} takes up to {} numbers, one for each scalar in it", element.lanes()))
             }
         }
     }

@@ -12,7 +12,6 @@ use crate::{
     pixels::Format,
     sketch::{
         Files, Layout, Picture, gallery,
-        number::Num,
         settings::{PassSpec, ResourceSpec, value},
         signature::{Element, Signature},
     },
@@ -173,10 +172,10 @@ impl<'a> Binder<'a> {
                     format!("--input {name}=FILE"),
                 );
             } else {
-                let flag = format!(
-                    "--input {name}=FILE, --pragma 'buffer {name} values=A,B,...' or --pragma 'bind {} SOURCE'",
-                    first.argument.name
-                );
+                let source = if first.previous { "prev_NAME" } else { "SOURCE" };
+                let values =
+                    if first.is_image() { String::new() } else { format!(", --pragma 'buffer {name} values=A,B,...'") };
+                let flag = format!("--input {name}=FILE{values} or --pragma 'bind {} {source}'", first.argument.name);
                 self.risky_guess(&first.place, format!("nothing writes `{name}`, so it stays zero"), flag);
             }
         }
@@ -259,17 +258,14 @@ impl<'a> Binder<'a> {
             if value(&spec.count).is_some_and(|count| Some(count) < needed) {
                 return Err(said.place.error("these are more values than the buffer's count"));
             }
-            if element.number().is_none()
-                && said.value.iter().any(|value| matches!(value, Num::Int(whole) if *whole != 0))
-            {
-                let text = format!("in {element}, a whole number such as 2 fills an int field: write 2.0 for a float");
+            if element.field(0).is_none() {
+                let text = format!(
+                    "pixcl can't read the fields of {element}, so each value fills 4 bytes, padding too: 2 as an int, 2.0 as a float"
+                );
                 self.plan.warnings.push(said.place.warning(text));
             }
-            if let Some(number) = element.number() {
-                said.value
-                    .iter()
-                    .try_for_each(|&value| number.scalar.admit(value).map(drop))
-                    .map_err(|message| said.place.error(message))?;
+            for (field, &value) in (0..element.lanes()).map_while(|lane| element.field(lane)).cycle().zip(&said.value) {
+                field.scalar.admit(value).map_err(|message| said.place.error(message))?;
             }
         }
         let view = self.view(main, element, spec, is_screen || is_picture);

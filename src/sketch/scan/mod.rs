@@ -5,6 +5,7 @@
 
 mod coverage;
 mod dialect;
+mod structs;
 mod usage;
 
 use std::{
