@@ -65,8 +65,9 @@ pub fn run(gl: &Gl, options: &Options) -> Result<Report> {
     let bar = terminal::progress(options.sizes.len() as u64 * ROUNDS);
     for (index, &size) in options.sizes.iter().enumerate() {
         bar.set_message(size.to_string());
-        let (runner, warnings) =
-            bar.suspend(|| terminal::muted(|| cl::prepare(&options.sketch.clone().size(size), Some(interop.cl()))))?;
+        let (runner, warnings) = bar.suspend(|| {
+            terminal::muted(|| cl::prepare(&options.sketch.clone().size(size), &mut <_>::default(), Some(interop.cl())))
+        })?;
         bar.suspend(|| terminal::diagnostics(if index == 0 { &warnings } else { &[] }));
         let mut rig = Rig { gl, quad: &quad, runner, seed: options.sketch.seed, timeout: options.sketch.timeout };
         let (_target, mut entries) = prepare(&mut rig, &interop, &cases, &mut report)?;

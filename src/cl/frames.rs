@@ -48,7 +48,12 @@ struct Pending {
 impl Frames {
     /// Reads and builds `sketch`.
     pub fn new(sketch: &Sketch, fps: f64) -> Result<Self> {
-        let (runner, warnings) = prepare(sketch, None)?;
+        Self::load(sketch, fps, &mut Files::default())
+    }
+
+    /// [`Self::new`], which leaves in `files` what it read.
+    pub(crate) fn load(sketch: &Sketch, fps: f64, files: &mut Files) -> Result<Self> {
+        let (runner, warnings) = prepare(sketch, files, None)?;
         let mut frames = Self::of(runner, Inputs { seed: sketch.seed, ..<_>::default() }, sketch.timeout)?;
         frames.warnings = warnings;
         frames.set_fps(fps)?;
@@ -246,8 +251,8 @@ impl Inputs {
 }
 
 /// Reads, builds and binds `sketch`, in `context` or else in one on the sketch's own device.
-pub fn prepare(sketch: &Sketch, context: Option<&Context>) -> Result<(Runner, Vec<Diagnostic>)> {
-    let revision = sketch.load(&mut Files::default())?;
+pub fn prepare(sketch: &Sketch, files: &mut Files, context: Option<&Context>) -> Result<(Runner, Vec<Diagnostic>)> {
+    let revision = sketch.load(files)?;
     std::thread::scope(|scope| {
         scope.spawn(|| revision.decode_pictures());
         let context = context.cloned().map_or_else(

@@ -20,7 +20,8 @@ type Format = fn(&Report) -> Result<Vec<u8>, Box<dyn std::error::Error>>;
 pub fn run(args: &BenchArgs) -> Result<()> {
     // Whatever can be refused is, before any time is spent.
     let sketch = args.sketch.sketch(Sketch::file(gallery::path("plasma")));
-    sketch.load(&mut Files::default())?;
+    let mut files = Files::default();
+    sketch.load(&mut files)?;
     let baseline = args.baseline.as_deref().map(Report::read).transpose()?;
     let formats: [(_, Format); 3] = [
         (&args.json, |report| Ok(report.json().into())),
@@ -30,6 +31,12 @@ pub fn run(args: &BenchArgs) -> Result<()> {
     let outputs = formats.into_iter().filter_map(|(path, format)| Some((path.as_ref()?, format)));
     let mut outputs: Vec<_> =
         outputs.map(|(path, format)| Ok((path, Staging::beside(path)?, format))).collect::<Result<_>>()?;
+    for (at, (path, (staging, name), _)) in outputs.iter().enumerate() {
+        // Only the JSON can take the baseline's place.
+        let baseline = args.baseline.as_deref().filter(|_| args.json.as_ref() != Some(path));
+        let earlier = outputs[..at].iter().map(|(path, ..)| path.as_path());
+        staging.spare(files.paths().chain(baseline).chain(earlier), |other| other == name)?;
+    }
     let asked = args.sketch.size.iter().map(|size| size.parse()).chain(args.sizes.iter().copied().map(Ok));
     let mut sizes =
         asked.collect::<Result<Vec<_>>>().map(|sizes| if sizes.is_empty() { SIZES.into() } else { sizes })?;

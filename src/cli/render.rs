@@ -7,12 +7,13 @@ use crate::{
     Error, Frames, Result, Severity, Size, Sketch,
     export::{self, Clip, Gif, Kind, Raw, Staging},
     live::child::{self, Report},
+    sketch::Files,
     terminal,
 };
 
-fn open(sketch: &Sketch, fps: f64) -> Result<Frames> {
+fn open(sketch: &Sketch, fps: f64, files: &mut Files) -> Result<Frames> {
     child::report(&Report::Compiling(true));
-    let mut frames = terminal::muted(|| Frames::new(sketch, fps))?;
+    let mut frames = terminal::muted(|| Frames::load(sketch, fps, files))?;
     child::report(&Report::Compiling(false));
     terminal::diagnostics(&frames.take_warnings());
     Ok(frames)
@@ -20,7 +21,7 @@ fn open(sketch: &Sketch, fps: f64) -> Result<Frames> {
 
 pub fn check(args: &SketchArgs) -> Result<()> {
     let sketch = args.sketch(Sketch::default());
-    let mut frames = open(&sketch, 60.0)?;
+    let mut frames = open(&sketch, 60.0, &mut Files::default())?;
     child::print(frames.plan().describe(&frames.plan().values(&sketch.values)?));
     frames.next().transpose()?;
     terminal::diagnostics(&frames.take_warnings());
@@ -32,7 +33,8 @@ pub fn render(args: &RenderArgs, stream: Option<File>) -> Result<()> {
     let kind = Kind::of(&args.output, args.sheet)?;
     let staging = stream.is_none().then(|| Staging::beside(&args.output)).transpose()?;
     let fps = args.fps.unwrap_or(if kind == Kind::Gif { Gif::MAX_FPS } else { 60.0 });
-    let mut frames = open(&args.sketch.sketch(Sketch::default()), fps)?;
+    let mut files = Files::default();
+    let mut frames = open(&args.sketch.sketch(Sketch::default()), fps, &mut files)?;
 
     let count =
         args.frames.or(matches!(kind, Kind::Png | Kind::Raw).then_some(1)).or(frames.loop_len()).unwrap_or_else(|| {
@@ -47,7 +49,10 @@ pub fn render(args: &RenderArgs, stream: Option<File>) -> Result<()> {
         ..Clip::of(frames.plan(), frames.size(), fps)
     };
     let encoder = match (&staging, stream) {
-        (Some((staging, name)), _) => kind.encoder(staging, name, &clip)?,
+        (Some((staging, name)), _) => {
+            staging.spare(files.paths(), |other| kind.writes(name, &clip, other))?;
+            kind.encoder(staging, name, &clip)?
+        }
         (None, stream) => Box::new(Raw(stream.expect("there is a stream where there is no staging"))),
     };
 

@@ -82,13 +82,23 @@ impl Kind {
         })
     }
 
+    /// Whether the output called `name` includes a file called `other`.
+    pub fn writes(&self, name: &Path, clip: &Clip, other: &Path) -> bool {
+        let Self::Sequence(pattern) = self else { return name == other };
+        let number = pattern.number(&other.to_string_lossy()).and_then(|number| number.checked_sub(clip.start));
+        number.is_some_and(|number| clip.frames.is_none_or(|frames| number < frames))
+    }
+
     /// An encoder that writes into `staging` the file or files called `name`.
     pub fn encoder(&self, staging: &Staging, name: &Path, clip: &Clip) -> Result<Box<dyn Encoder>> {
         let path: PathBuf = staging.path(name);
         Ok(match self {
             Self::Png | Self::Apng => Box::new(png::Png::new(&path, clip, *self == Self::Apng)?),
             Self::Sequence(pattern) => Box::new(png::Sequence::new(staging.path(Path::new("")), pattern.clone(), clip)),
-            Self::Sheet => Box::new(sheet::Sheet::new(&path, clip)?),
+            Self::Sheet => {
+                sheet::check_json(&staging.target(name))?;
+                Box::new(sheet::Sheet::new(&path, clip)?)
+            }
             Self::Gif => Box::new(Gif::new(&path, clip)?),
             Self::Mp4 | Self::WebM => Box::new(video::Video::new(&path, clip, *self == Self::WebM)?),
             Self::Raw => unreachable!("raw frames go to no file"),

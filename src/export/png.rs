@@ -86,8 +86,21 @@ impl Pattern {
         name.match_indices('%').find_map(|(at, _)| {
             let (width, after) = name[at + 1..].split_once('d')?;
             let digits = if width.is_empty() { 0 } else { width.parse().ok().filter(|&digits| digits <= 20)? };
-            Some(Self { before: name[..at].into(), digits, after: after.into() })
+            // The `d` of `50%discount` and `my%20dog` starts a word.
+            let is_word = !width.starts_with('0') && after.starts_with(char::is_alphabetic);
+            (!is_word).then(|| Self { before: name[..at].into(), digits, after: after.into() })
         })
+    }
+
+    fn name(&self, number: u64) -> String {
+        let Self { before, digits, after } = self;
+        format!("{before}{number:0digits$}{after}")
+    }
+
+    /// The frame whose file is called `name`.
+    pub fn number(&self, name: &str) -> Option<u64> {
+        let number = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?.parse().ok()?;
+        (self.name(number) == name).then_some(number)
     }
 }
 
@@ -107,8 +120,7 @@ impl Sequence {
 
 impl Encoder for Sequence {
     fn frame(&mut self, pixels: Pixels) -> Result<()> {
-        let (Pattern { before, digits, after }, alpha) = (&self.pattern, self.alpha);
-        let path = self.folder.join(format!("{before}{:0digits$}{after}", self.number));
+        let (path, alpha) = (self.folder.join(self.pattern.name(self.number)), self.alpha);
         self.number += 1;
         self.jobs.push(move || write_still(&path, &pixels, alpha)).unwrap_or(Ok(()))
     }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use crossbeam_channel::{Receiver, Sender};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Clip, Encoder, failed, png};
 use crate::{Error, Pixels, Result, Size};
@@ -45,6 +45,20 @@ impl Sheet {
             .take()
             .map_or(Ok(()), |writer| writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     }
+}
+
+/// The user names only the `picture`, so the JSON beside it may replace nothing but an earlier sheet's.
+pub fn check_json(picture: &Path) -> Result<()> {
+    let path = picture.with_extension("json");
+    let is_sheet =
+        |bytes: Vec<u8>| serde_json::from_slice(&bytes).is_ok_and(|it: Value| it["meta"]["image"].is_string());
+    if fs::read(&path).map_or(true, is_sheet) {
+        return Ok(());
+    }
+    Err(Error::Usage(format!(
+        "the sheet's JSON would replace {}, which is no sheet's: name another output",
+        path.display()
+    )))
 }
 
 /// Holds one row of frames at a time.

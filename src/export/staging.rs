@@ -17,12 +17,17 @@ pub struct Staging {
     destination: PathBuf,
 }
 
+/// Where `path` leads, whether or not a file is there.
+fn real(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|_| std::path::absolute(path))
+}
+
 impl Staging {
     /// A place to write the output `path`, and any files that go beside it. Also gives the name to write it under.
     pub fn beside(path: &Path) -> Result<(Self, PathBuf)> {
         let failed = || Error::file("write", path);
         // Writing through a symbolic link keeps the link.
-        let real = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed())?;
+        let real = real(path).map_err(failed())?;
         let (Some(destination), Some(name), false) =
             (real.parent(), real.file_name(), real.exists() && !real.is_file())
         else {
@@ -51,13 +56,33 @@ impl Staging {
         self.folder.join(name)
     }
 
+    /// Where the file called `name` will end up.
+    pub fn target(&self, name: &Path) -> PathBuf {
+        self.destination.join(name)
+    }
+
+    /// Refuses to go on if one of `others` is in the destination, under a name that the caller `writes`.
+    pub fn spare<'a>(&self, others: impl IntoIterator<Item = &'a Path>, writes: impl Fn(&Path) -> bool) -> Result<()> {
+        let is_replaced = |other: &&Path| {
+            real(other).is_ok_and(|it| {
+                it.parent() == Some(&self.destination) && it.file_name().is_some_and(|name| writes(name.as_ref()))
+            })
+        };
+        others.into_iter().find(is_replaced).map_or(Ok(()), |other| {
+            Err(Error::Usage(format!(
+                "the output would replace {}, which this command also uses: name another",
+                other.display()
+            )))
+        })
+    }
+
     /// Moves every file into place, over any that is there.
     pub fn commit(self) -> Result<()> {
         fs::create_dir_all(&self.destination).map_err(Error::file("create", &self.destination))?;
         for entry in
             fs::read_dir(&self.folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(super::failed)?
         {
-            let target = self.destination.join(entry.file_name());
+            let target = self.target(entry.file_name().as_ref());
             if let Ok(old) = target.metadata() {
                 fs::set_permissions(entry.path(), old.permissions()).map_err(Error::file("write", &target))?;
             }

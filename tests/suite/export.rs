@@ -147,6 +147,41 @@ fn video_has_the_right_colours_at_odd_sizes_under_any_name() {
 }
 
 #[test]
+fn an_output_never_replaces_what_the_command_uses() {
+    let sandbox = Sandbox::with(solid("", "9"));
+    sandbox.ok("render a.cl -o 07.png");
+    std::os::unix::fs::symlink("07.png", sandbox.path("link.png")).unwrap();
+    sandbox.write("b.json", include_str!("../data/bench-schema-1.json"));
+    let contents = || sandbox.files().iter().map(|name| sandbox.read(name)).collect::<Vec<_>>();
+    let before = contents();
+    for (line, file) in [
+        ("render blur --input 07.png -o ./07.png", "07.png"),
+        ("render a.cl --palette 07.png -o link.png", "07.png"),
+        ("render blur --input link.png --start 7 --frames 1 -o %02d.png", "link.png"),
+        ("render a.cl --sheet -o b.png", "b.json"),
+        ("bench a.cl --json a.cl", "a.cl"),
+        ("bench a.cl --json out --plot ./out", "out"),
+        ("bench a.cl --baseline b.json --csv b.json", "b.json"),
+    ] {
+        assert!(sandbox.fails(line, 2, "would replace").err.contains(&format!("{file}, which")), "{line}");
+        assert!(contents() == before, "{line}");
+    }
+    for options in ["--frames 7 -o %02d.png", "--start 7 --frames 1 -o %d.png", "--sheet -o c.png", "--sheet -o c.png"]
+    {
+        sandbox.ok(&format!("render a.cl --palette 07.png {options}"));
+    }
+}
+
+#[test]
+fn a_percent_sign_in_a_word_starts_no_sequence() {
+    let sandbox = Sandbox::with(solid("", "9"));
+    for name in ["50%discount.png", "my%20dog.png", "b%02dx.png", "c%d_.png"] {
+        sandbox.ok(&format!("render a.cl --frames 1 -o {name}"));
+    }
+    assert_eq!(sandbox.files(), ["50%discount.png", "a.cl", "b00x.png", "c0_.png", "my%20dog.png"]);
+}
+
+#[test]
 fn a_failure_leaves_the_old_output_and_nothing_else() {
     let crash = "if (frame == 3) data[(1L << 40) + x] = 1;\nwrite_imagef";
     let sandbox =
