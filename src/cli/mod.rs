@@ -24,7 +24,7 @@ use crate::{
         supervisor::{self, Work},
     },
     sketch::gallery,
-    terminal, watchdog,
+    terminal, viewer, watchdog,
 };
 
 /// For the worker, unless the user has set them. PoCL otherwise compiles a kernel again for each shape of launch,
@@ -44,8 +44,10 @@ pub fn main() -> ExitCode {
         Ok("helper") => live::helper::serve(),
         Ok("probe") => doctor::serve(),
         Ok("worker") => work(&Cli::parse()),
-        _ => Cli::try_parse()
-            .map_or_else(|error| Err(misspelt_command().unwrap_or_else(|| error.exit())), |cli| start(&cli)),
+        _ => Cli::try_parse().map_or_else(
+            |error| Err(misspelt_command().or_else(missing_render).unwrap_or_else(|| error.exit())),
+            |cli| start(&cli),
+        ),
     };
     status.unwrap_or_else(|error| terminal::error(&error)).into()
 }
@@ -58,6 +60,13 @@ fn misspelt_command() -> Option<Error> {
         .map(clap::Command::get_name)
         .find(|name| strsim::osa_distance(name, &first) == 1)?;
     Some(Error::Usage(format!("there is no command `{first}`; did you mean `{meant}`?")))
+}
+
+/// The window has no `-o`, and the parser doesn't say which command does.
+fn missing_render() -> Option<Error> {
+    let mut words: Vec<_> = env::args_os().collect();
+    words.insert(1, "render".into());
+    Cli::try_parse_from(words).ok().map(|_| Error::Usage("the window writes no file: start with `pixcl render`".into()))
 }
 
 impl Cli {
@@ -94,7 +103,7 @@ fn start(cli: &Cli) -> Result<u8> {
                 cli.compiler_crashed(how)
             });
         }
-        None => return supervisor::run(Work::Window, &ENVIRONMENT, |how| cli.compiler_crashed(how)),
+        None => return supervisor::run(Work::Window(viewer::salvage), &ENVIRONMENT, |how| cli.compiler_crashed(how)),
     };
     match io::stdout().write_all(&text) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write to standard output")(error)),

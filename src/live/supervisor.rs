@@ -3,6 +3,7 @@
 use std::{
     env, fs,
     io::{self, Write},
+    path::Path,
     process::{Child, Stdio},
     sync::{
         Arc, Mutex, PoisonError,
@@ -46,9 +47,10 @@ impl Shared {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Work {
-    Window,
+    /// With what to do, before it is removed, with a folder that a worker leaves.
+    Window(fn(&Path)),
     Command,
     /// The worker writes to standard output itself, and reports nothing.
     Stream,
@@ -57,11 +59,11 @@ pub enum Work {
 /// Runs this program's own command line in a worker, and gives the exit status.
 /// `compiler_crashed` makes the error for that, from how it did.
 pub fn run(work: Work, environment: &[(&str, &str)], compiler_crashed: impl FnOnce(&str) -> Error) -> Result<u8> {
-    let (shared, streams) = (Arc::new(Shared::default()), work == Work::Stream);
+    let shared = Arc::new(Shared::default());
     let handler = shared.clone();
     let interrupt = move || {
         let is_first = !handler.interrupted.swap(true, Ordering::SeqCst);
-        let asked = is_first && work == Work::Window && handler.order(&Order::Close);
+        let asked = is_first && matches!(work, Work::Window(_)) && handler.order(&Order::Close);
         let handler = handler.clone();
         std::thread::spawn(move || {
             std::thread::sleep(if asked { CLOSING } else { Duration::ZERO });
@@ -71,7 +73,7 @@ pub fn run(work: Work, environment: &[(&str, &str)], compiler_crashed: impl FnOn
     ctrlc::set_handler(interrupt).map_err(|error| Error::io("handle Ctrl-C")(io::Error::other(error)))?;
     let mut resume = None;
     loop {
-        match run_worker(&shared, streams, environment, resume).map_err(Error::io("run pixcl's worker process"))? {
+        match run_worker(&shared, work, environment, resume).map_err(Error::io("run pixcl's worker process"))? {
             _ if shared.interrupted.load(Ordering::SeqCst) => return Ok(INTERRUPTED),
             End::Status(status) => return Ok(status),
             // A viewer offers a state only while it tries something that it won't try again unasked.
@@ -88,8 +90,8 @@ enum End {
     Fault(String, Option<Vec<u8>>),
 }
 
-fn run_worker(shared: &Shared, streams: bool, environment: &[(&str, &str)], resume: Option<Resume>) -> io::Result<End> {
-    let mut command = wire::command("worker")?;
+fn run_worker(shared: &Shared, work: Work, environment: &[(&str, &str)], resume: Option<Resume>) -> io::Result<End> {
+    let (mut command, streams) = (wire::command("worker")?, matches!(work, Work::Stream));
     command
         .args(env::args_os().skip(1))
         .envs(environment.iter().copied().filter(|(name, _)| env::var_os(name).is_none()));
@@ -125,7 +127,12 @@ fn run_worker(shared: &Shared, streams: bool, environment: &[(&str, &str)], resu
         Ok(status.is_some())
     });
     shared.kill();
-    temporaries.iter().for_each(|path| drop(fs::remove_dir_all(path)));
+    for folder in &temporaries {
+        if let Work::Window(salvage) = work {
+            salvage(folder);
+        }
+        let _ = fs::remove_dir_all(folder);
+    }
     // A closed pipe only means that the reader has seen enough.
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
     Ok(end.unwrap_or_else(|| match (status.and_then(wire::crash), status.and_then(|status| status.code())) {

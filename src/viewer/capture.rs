@@ -9,9 +9,10 @@ use std::{
 use crossbeam_channel::{Sender, TrySendError};
 
 use crate::{
-    Pixels, Result, Size,
+    Pixels, Result, Severity, Size,
     export::{self, Clip, Encoder, Gif, Staging},
     sketch::plan::Plan,
+    terminal,
 };
 
 /// Each job ends with what to tell the user.
@@ -41,6 +42,22 @@ fn opaque_unless(alpha: bool, mut pixels: Pixels) -> Pixels {
         pixels.make_opaque();
     }
     pixels
+}
+
+/// Saves what there is of a recording in `folder`, which a viewer left when it crashed.
+pub fn salvage(folder: &Path) {
+    let save = |cut: PathBuf| -> Result<Option<PathBuf>> {
+        let (staging, name) = (Staging::here()?, Path::new(cut.file_name().unwrap_or_default()));
+        Gif::mend(&cut, &staging.path(name))?.then(|| staging.commit_numbered(name)).transpose()
+    };
+    let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    for outcome in files.filter(|path| path.extension() == Some("gif".as_ref())).filter_map(|cut| save(cut).transpose())
+    {
+        match outcome {
+            Ok(path) => terminal::say(Severity::Note, saved(&path) + ", as far as it had been recorded"),
+            Err(error) => terminal::say(Severity::Error, error),
+        }
+    }
 }
 
 impl Captures {

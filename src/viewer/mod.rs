@@ -18,6 +18,7 @@ use std::{
 };
 
 use app::App;
+pub use capture::salvage;
 use session::Session;
 use winit::{
     application::ApplicationHandler,

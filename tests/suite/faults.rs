@@ -100,6 +100,25 @@ fn a_later_fault_brings_the_window_back_as_it_was() {
 }
 
 #[test]
+fn a_crash_saves_the_recording_so_far() {
+    let desktop = Desktop::with(faulty(1, "mouse.z", WILD_WRITE));
+    let live = desktop.open(&format!("a.cl --set level=77 {WINDOW}"));
+    moves(&live, 1);
+    live.keys("g");
+    let count =
+        |bytes: &[u8]| gif::Decoder::new(bytes).map_or(0, |frames| frames.into_iter().map_while(Result::ok).count());
+    let written = || desktop.files().iter().find_map(|name| std::fs::read(desktop.path(name).join("a.gif")).ok());
+    live.until("frames to be written", || written().is_some_and(|bytes| count(&bytes) >= 5));
+    live.click(50, 50);
+    live.says("saved a-001.gif, as far as it had been recorded");
+    let saved = desktop.read("a-001.gif");
+    assert!(count(&saved) >= 5 && saved.ends_with(b";"));
+    live.says("was stopped");
+    assert_eq!(written(), None);
+    live.quit();
+}
+
+#[test]
 fn a_save_gets_past_a_frame_that_hangs() {
     let desktop = Desktop::with(faulty(1, "mouse.z", ENDLESS));
     let live = desktop.open(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));

@@ -2,18 +2,24 @@
 
 mod colours;
 
-use std::{fs::File, io::BufWriter, path::Path};
+use std::{
+    fs::File,
+    io::{BufWriter, Write},
+    path::Path,
+};
 
 use colours::{Indexed, Indexer, KEEP, SAME};
 
 use super::{Clip, Encoder, failed, ordered::Ordered};
 use crate::{Error, Pixels, Result};
 
+type Writer = gif::Encoder<BufWriter<File>>;
+
 pub struct Gif {
     clip: Clip,
     file: Option<BufWriter<File>>,
     /// Made at the first frame, whose colours are the global table.
-    writer: Option<gif::Encoder<BufWriter<File>>>,
+    writer: Option<Writer>,
     global: Vec<u8>,
     indexer: Indexer,
     /// Frames being compressed, each with its start in hundredths of a second.
@@ -29,6 +35,16 @@ fn write_failed(error: gif::EncodingError) -> Error {
         gif::EncodingError::Io(error) => failed(error),
         other => Error::Export(format!("cannot encode the GIF: {other}")),
     }
+}
+
+fn begin(file: BufWriter<File>, [width, height]: [u16; 2], table: &[u8]) -> Result<Writer> {
+    let mut writer = gif::Encoder::new(file, width, height, table).map_err(write_failed)?;
+    writer.set_repeat(gif::Repeat::Infinite).map_err(write_failed)?;
+    Ok(writer)
+}
+
+fn end(writer: Writer) -> Result<()> {
+    writer.into_inner().map_err(write_failed)?.flush().map_err(failed)
 }
 
 /// Browsers slow down any shorter delay, in hundredths of a second.
@@ -61,6 +77,20 @@ impl Gif {
         })
     }
 
+    /// Makes the GIF `path` from the whole frames of one that was `cut` short, and says whether there were any.
+    pub fn mend(cut: &Path, path: &Path) -> Result<bool> {
+        let mut options = gif::DecodeOptions::new();
+        options.skip_frame_decoding(true);
+        options.set_memory_limit(gif::MemoryLimit::Unlimited);
+        let Ok(decoder) = options.read_info(File::open(cut).map_err(failed)?) else { return Ok(false) };
+        let file = BufWriter::new(File::create(path).map_err(failed)?);
+        let mut writer =
+            begin(file, [decoder.width(), decoder.height()], decoder.global_palette().unwrap_or_default())?;
+        let mut frames = decoder.into_iter().map_while(Result::ok);
+        let any = frames.try_fold(false, |_, frame| writer.write_lzw_pre_encoded_frame(&frame).map(|()| true));
+        end(writer).and(any.map_err(write_failed))
+    }
+
     /// Lets the time of `frames` frames pass with no new picture.
     pub fn linger(&mut self, frames: u64) {
         self.count += frames;
@@ -70,7 +100,9 @@ impl Gif {
     fn write_held(&mut self, until: u64) -> Result<()> {
         let (Some((mut frame, start)), Some(writer)) = (self.held.take(), &mut self.writer) else { return Ok(()) };
         frame.delay = until.saturating_sub(start).clamp(SHORTEST, u16::MAX.into()) as u16;
-        writer.write_lzw_pre_encoded_frame(&frame).map_err(write_failed)
+        writer.write_lzw_pre_encoded_frame(&frame).map_err(write_failed)?;
+        // For `mend`.
+        writer.get_mut().flush().map_err(failed)
     }
 
     fn hold(&mut self, next: (gif::Frame<'static>, u64)) -> Result<()> {
@@ -100,9 +132,7 @@ impl Encoder for Gif {
         table.resize((table.len() + 3).min(768), 0);
         let (size, alpha) = (self.clip.size, self.clip.alpha);
         if let Some(file) = self.file.take() {
-            let mut writer =
-                gif::Encoder::new(file, size.width as u16, size.height as u16, &table).map_err(write_failed)?;
-            writer.set_repeat(gif::Repeat::Infinite).map_err(write_failed)?;
+            let writer = begin(file, [size.width as u16, size.height as u16], &table)?;
             (self.writer, self.global) = (Some(writer), table.clone());
         }
         let palette = (table != self.global).then_some(table);
@@ -120,8 +150,7 @@ impl Encoder for Gif {
             self.hold(frame)?;
         }
         self.write_held(due(self.count, self.clip.fps))?;
-        let writer = self.writer.take().ok_or_else(|| Error::Export("there was no frame to write".into()))?;
-        writer.into_inner().map_err(write_failed)?.into_inner().map_err(|error| failed(error.into_error()))?;
+        end(self.writer.take().ok_or_else(|| Error::Export("there was no frame to write".into()))?)?;
         let count = self.indexer.quantised;
         Ok((count > 0).then(|| {
             format!("{count} frames had more than 256 colours, and were quantised: a palette keeps a GIF exact")
@@ -182,4 +211,36 @@ fn changes(indexed: &Indexed, size: crate::Size) -> gif::Frame<'static> {
 /// An estimate of the compressed size. Comparing four pixels apart lets dither patterns count as smooth.
 fn roughness(bytes: &[u8]) -> usize {
     bytes.iter().zip(bytes.iter().skip(4)).filter(|(a, b)| a != b).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Size;
+
+    #[test]
+    fn a_gif_cut_anywhere_is_mended_to_its_whole_frames() {
+        let folder = tempfile::tempdir().unwrap();
+        let [cut, mended] = ["cut", "mended"].map(|name| folder.path().join(name));
+        let size = Size::new(4, 3);
+        let clip = Clip { size, fps: 10.0, start: 0, frames: None, alpha: false, palette: Vec::new() };
+        let mut gif = Box::new(Gif::new(&cut, &clip).unwrap());
+        for number in 0..3 {
+            let mut pixels = Pixels::black(size);
+            pixels.rgba_mut()[number] = [50 * number as u8, 9, 9, 255];
+            gif.frame(pixels).unwrap();
+        }
+        gif.finish().unwrap();
+        let (whole, mut lengths) = (std::fs::read(&cut).unwrap(), Vec::new());
+        for length in 0..=whole.len() {
+            std::fs::write(&cut, &whole[..length]).unwrap();
+            if Gif::mend(&cut, &mended).unwrap() {
+                let bytes = std::fs::read(&mended).unwrap();
+                assert!(whole.starts_with(bytes.strip_suffix(b";").unwrap()), "cut at {length}");
+                lengths.push(bytes.len());
+            }
+        }
+        lengths.dedup();
+        assert_eq!((lengths.len(), lengths.last()), (3, Some(&whole.len())));
+    }
 }
