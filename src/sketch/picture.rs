@@ -40,6 +40,16 @@ fn decoder(bytes: &[u8]) -> Result<impl ImageDecoder, ImageError> {
     reader.into_decoder()
 }
 
+/// Whether `bytes` are a JPEG that has no end, for which the decoder would make up grey.
+fn is_cut_short(bytes: &[u8]) -> bool {
+    let Some(mut rest) = bytes.strip_prefix(b"\xff\xd8") else { return false };
+    // A thumbnail in one of the segments before the scan has an end of its own.
+    while let &[0xff, ..=0xd9 | 0xdb..=0xfe, high, low, ..] = rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|pair| pair == b"\xff\xd9")
+}
+
 impl Picture {
     const MAX_PIXELS: usize = 8192 * 8192;
 
@@ -56,6 +66,9 @@ impl Picture {
             ImageError::Unsupported(_) => failed("it is not a PNG or a JPEG".into()),
             other => failed(other.to_string()),
         })?;
+        if is_cut_short(&encoded) {
+            return Err(failed("the file is cut short".into()));
+        }
         use Orientation::*;
         let size = match (header.dimensions(), header.orientation()) {
             ((across, down), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)) => Size::new(down, across),

@@ -151,7 +151,8 @@ mod tests {
     use super::*;
 
     fn words(text: &str) -> Vec<String> {
-        let line = PragmaLine { text: text.into(), place: Place::command_line(text), offset: 0, folder: None };
+        let line =
+            PragmaLine { text: text.into(), place: Place::command_line(text), offset: 0, folder: None, is_ours: true };
         Words::new(&line).unwrap().rest.map(|word| word.text).collect()
     }
 

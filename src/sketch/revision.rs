@@ -38,6 +38,7 @@ impl Sketch {
                 place: Place::command_line(text),
                 offset: text.len() - rest.len(),
                 folder: None,
+                is_ours: true,
             }
         }));
         let mut settings = Settings::default();
@@ -78,7 +79,12 @@ impl Sketch {
             (Ok(text), _) => Ok((path.clone(), text)),
             (Err(_), Ok(text)) if is_bare => Ok((gallery::path(&name), text.into())),
             (Err(error), Err(hint)) if is_bare && error.kind() == io::ErrorKind::NotFound => {
-                Err(Error::file("read", path)(io::Error::new(error.kind(), format!("no such file, and {hint}"))))
+                let hint = if path.with_extension("cl").is_file() {
+                    format!("; did you mean `{name}.cl`?")
+                } else {
+                    format!(", and {hint}")
+                };
+                Err(Error::file("read", path)(io::Error::new(error.kind(), format!("no such file{hint}"))))
             }
             (Err(error), _) => Err(Error::file("read", path)(error)),
         }

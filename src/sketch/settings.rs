@@ -159,12 +159,30 @@ impl Settings {
     ];
 
     pub fn read(&mut self, line: &PragmaLine) -> Parsed<()> {
+        if !line.is_ours {
+            return Self::pass_by(line);
+        }
         let mut words = Words::new(line)?;
         words.next("a pragma, such as `size 320x180`")?.one_of("pragma", &Self::PRAGMAS)?(self, &mut words)?;
         if !line.place.is_command_line() {
             self.own_palette = (value(&self.palette), value(&self.dither));
         }
         words.options(&[]).map(drop)
+    }
+
+    /// Leaves a pragma to the compiler, unless it lacks only its `pixcl`.
+    fn pass_by(line: &PragmaLine) -> Parsed<()> {
+        let mut words = line.text.split_whitespace();
+        match (words.next(), words.next()) {
+            // Other compilers have a `loop`, but follow it with no number.
+            (Some("loop"), Some(next)) if !next.starts_with(|c: char| c.is_ascii_digit()) => Ok(()),
+            (Some(word), _) if Self::PRAGMAS.iter().any(|&(name, _)| name == word) => Err(line
+                .place
+                .clone()
+                .at_byte(line.offset)
+                .error(format!("unknown pragma `{word}`; did you mean `pixcl {word}`?"))),
+            _ => Ok(()),
+        }
     }
 
     fn read_size(&mut self, words: &mut Words) -> Parsed<()> {

@@ -20,6 +20,8 @@ fn wrong_options_exit_with_2() {
     ] {
         sandbox.fails(&format!("render a.cl -o a.png {options}"), 2, message);
     }
+    sandbox.fails("a.cl -o a.png", 2, "start with `pixcl render`");
+    sandbox.fails("render a -o a.png", 1, "did you mean `a.cl`?");
     sandbox.fails("rendr a.cl", 2, "did you mean `render`?");
     sandbox.fails("render a.cl -o a.bmp", 2, "names no format");
     assert_eq!(sandbox.files(), ["a.cl"]);
@@ -33,6 +35,8 @@ fn mistakes_in_a_sketch_have_their_place() {
         ("#pragma pixcl pass k repaet=2", "a.cl:1:22: error: there is no option `repaet`; did you mean `repeat`?"),
         ("#pragma pixcl pass k repeat=1000000", "a.cl:1:29: error: 1000000 is past the limit of 100000"),
         ("#pragma pixcl pass k local=5x5", "groups of 5x5 don't divide"),
+        ("#pragma size 8x8", "a.cl:1:9: error: unknown pragma `size`; did you mean `pixcl size`?"),
+        ("#pragma loop 2", "did you mean `pixcl loop`?"),
         ("#pragma pixcl pass j", "a.cl:1:20: error: there is no kernel `j`"),
         ("#pragma pixcl param nope 1", "a.cl:1:21: error: there is no number argument `nope`"),
         ("#pragma pixcl buffer data count=99999999999", "past the limit of 2147483647"),
@@ -83,6 +87,13 @@ fn missing_and_oversized_files_are_refused() {
     sandbox.fails("check /dev/zero", 1, "past the limit of 16 MiB");
     sandbox.write("text.png", "not a picture");
     sandbox.fails("check blur --input text.png", 1, "not a PNG or a JPEG");
+    // A thumbnail's end before the scan, and a video after it, as phones write them.
+    image::DynamicImage::from(pattern(64, 64)).into_rgb8().save(sandbox.path("a.jpg")).unwrap();
+    let photo = [b"\xff\xd8\xff\xe1\0\x04\xff\xd9", &sandbox.read("a.jpg")[2..], b"\xff\xda video"].concat();
+    sandbox.write("a.jpg", &photo);
+    sandbox.ok("check blur --input a.jpg");
+    sandbox.write("a.jpg", &photo[..photo.len() - 99]);
+    sandbox.fails("check blur --input a.jpg", 1, "cannot read a.jpg: the file is cut short");
     // A header and a stub of data: there are no pixels to decode.
     let mut huge = png::Encoder::new(std::fs::File::create(sandbox.path("huge.png")).unwrap(), 16000, 16000)
         .write_header()

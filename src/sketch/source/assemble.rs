@@ -197,8 +197,20 @@ impl Assembler<'_> {
                             place,
                             offset,
                             folder: Some(unit.folder.clone()),
+                            is_ours: true,
                         });
                         continue;
+                    }
+                    "pragma" => {
+                        let text = rest.trim_start();
+                        let (place, offset) = (self.place(unit, first), joined.len() - text.len());
+                        self.pragmas.push(PragmaLine {
+                            text: text.into(),
+                            place,
+                            offset,
+                            folder: None,
+                            is_ours: false,
+                        });
                     }
                     _ => {}
                 }

@@ -61,6 +61,8 @@ pub struct PragmaLine {
     pub offset: usize,
     /// What its paths are relative to. `None` on the command line, where they are taken as typed.
     pub folder: Option<PathBuf>,
+    /// If not, it is all that follows a `#pragma` with no `pixcl`.
+    pub is_ours: bool,
 }
 
 impl SourceFile {
