@@ -17,11 +17,26 @@ kernel void prepare_palette(global float4 *palette, int count) {
     palette[count + i] = (float4)(px_to_oklab(palette[i].xyz), palette[i].w);
 }
 
+bool is_grey(float3 lab) {
+    return dot(lab.yz, lab.yz) < 2e-4f;
+}
+
+// How far a mix of two colours is from `lab`, with a charge for the grain that distant ones make, above all in hue.
+float mix_error(float3 lab, float3 one, float3 other) {
+    float3 span = other - one, off = lab - one;
+    float share = dot(off, span) / fmax(dot(span, span), 1e-12f);
+    float grain = 0.08f * span.x * span.x + 0.5f * dot(span.yz, span.yz);
+    off -= share * span;
+    return share > 0.0f && share < 1.0f ? dot(off, off) + share * (1.0f - share) * grain : INFINITY;
+}
+
 // Two colours of the palette in 10 bits each, and above them 1 plus the share of the second in 64ths.
 uint best_match(uint3 bytes, global const float4 *palette, int count, int dither) {
     global const float4 *labs = palette + count;
     float3 rgb = convert_float3(bytes) / 255.0f, lab = px_to_oklab(rgb);
-    int first = 0;
+    // The nearest colour and, for a grey, the palette's greys on either side.
+    bool is_mixed_grey = dither > 1 && is_grey(lab);
+    int first = 0, darker = -1, lighter = -1;
     float least = INFINITY;
     for (int i = 0; i < count; i++) {
         float3 off = labs[i].xyz - lab;
@@ -30,17 +45,20 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
         if (labs[i].w == 0.0f) continue;
         if (error < 1e-9f && all(convert_uint3_rte(palette[i].xyz * 255.0f) == bytes)) return i | 1 << 20;
         if (error < least) least = error, first = i;
+        if (!is_mixed_grey || !is_grey(labs[i].xyz)) continue;
+        if (off.x < 0.0f && (darker < 0 || labs[i].x > labs[darker].x)) darker = i;
+        if (off.x > 0.0f && (lighter < 0 || labs[i].x < labs[lighter].x)) lighter = i;
     }
-    // The partner whose mix comes nearest, with a charge for the grain that a distant one makes, above all in hue.
+    // The charge keeps stray dots off a flat colour. With only two colours, it would cut the ends off every ramp.
+    if (count == 2) least = INFINITY;
+    // The partner whose mix comes nearest, unless the two greys do better.
     int second = first;
     for (int i = 0; i < count && dither > 1; i++) {
-        float3 span = labs[i].xyz - labs[first].xyz, off = lab - labs[first].xyz;
-        float share = dot(off, span) / fmax(dot(span, span), 1e-12f);
-        off -= share * span;
-        float grain = 0.08f * span.x * span.x + 0.5f * dot(span.yz, span.yz);
-        float error = dot(off, off) + share * (1.0f - share) * grain;
-        if (labs[i].w != 0.0f && share > 0.0f && share < 1.0f && error < least) least = error, second = i;
+        float error = mix_error(lab, labs[first].xyz, labs[i].xyz);
+        if (labs[i].w != 0.0f && error < least) least = error, second = i;
     }
+    if (darker >= 0 && lighter >= 0 && mix_error(lab, labs[darker].xyz, labs[lighter].xyz) < least)
+        first = darker, second = lighter;
     // In one order whichever is nearer, so that the pattern doesn't flip half-way along a gradient.
     int low = min(first, second), high = max(first, second);
     float3 span = palette[high].xyz - palette[low].xyz;

@@ -59,6 +59,8 @@ fn sketches_give_what_they_give_on_a_cpu() {
     sketches::header_integers(&desktop);
     state::hidden_uses(&desktop);
     palettes::large_canvas(&desktop);
+    palettes::grey_ramp(&desktop);
+    sketches::struct_values(&desktop);
     foreign::outputs(&desktop);
     gallery::life(&desktop);
     gallery::blur(&desktop);

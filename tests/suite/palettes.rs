@@ -39,6 +39,25 @@ fn the_match_is_by_eye_and_dither_keeps_the_brightness() {
     }
 }
 
+pub fn grey_ramp(sandbox: &Sandbox) {
+    sandbox.write("a.cl", solid("", "x / 8"));
+    sandbox.write("two.hex", "000000\nffffff");
+    // Two colours give 64 even steps. With more, the greys just beside one of them stay flat.
+    for (palette, tolerance) in [("two.hex", 2), ("cga", 9), ("ega", 9)] {
+        let picture = sandbox.render(&format!("a.cl --size 2048x8 --pragma 'palette {palette} dither=bayer8'"));
+        assert!(picture.pixels().all(|pixel| pixel[0] == pixel[1] && pixel[1] == pixel[2]), "{palette} tints a grey");
+        for grey in 0..256 {
+            let sum: u32 = (0..64).map(|at| u32::from(picture.get_pixel(8 * grey + at % 8, at / 8)[0])).sum();
+            assert!(sum.abs_diff(64 * grey) <= 64 * tolerance, "{palette} makes {} of {grey}", sum / 64);
+        }
+    }
+}
+
+#[test]
+fn a_grey_ramp_stays_grey_and_keeps_its_brightness() {
+    grey_ramp(&Sandbox::new());
+}
+
 #[test]
 fn a_palette_file_is_beside_the_sketch_that_names_it() {
     let sandbox = Sandbox::new();

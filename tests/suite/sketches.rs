@@ -130,6 +130,10 @@ fn structs_are_sized_by_the_compiler() {
 
 #[test]
 fn values_fill_a_structs_fields_and_skip_its_padding() {
+    struct_values(&Sandbox::new());
+}
+
+pub fn struct_values(sandbox: &Sandbox) {
     let types = "#define N 2\n#define real float\nint twice(int n) { return 2 * n; }
         struct Tag { uchar id, bits[N]; } __attribute__((aligned(8)));
         typedef short Count;
@@ -155,7 +159,7 @@ fn values_fill_a_structs_fields_and_skip_its_padding() {
         checks.join(" + ")
     };
     let colour = [right("things[0]", 1), right("things[1]", 13), right("one", 1)].join(", ");
-    let sandbox = Sandbox::with(types.to_owned() + &solid(", global const Thing *things, Thing one", &colour));
+    sandbox.write("a.cl", types.to_owned() + &solid(", global const Thing *things, Thing one", &colour));
     let upto = |last: u8| (1..=last).map(|value| value.to_string()).collect::<Vec<_>>().join(",");
     let options = format!("a.cl --pragma 'buffer things values={}' --set one={}", upto(24), upto(12));
     assert_eq!(sandbox.colour(&options), [12; 3]);
