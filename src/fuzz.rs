@@ -12,7 +12,7 @@ use crate::{
     bench::{compare::compare, plot, report::Report, table::table, verdict::verdict},
     sketch::{
         Files, gallery,
-        number::Number,
+        number::NumberType,
         signature::{Argument, Element, Kind, Signature},
     },
 };
@@ -87,7 +87,7 @@ fn fuzz(seeds: &[&str], check: impl Fn(&str)) {
 
 /// Reads `source`, and plans it as if a compiler had found a kernel `k` with the usual kinds of argument.
 fn read_and_plan(source: &str) {
-    let number = |name| Element::Number(Number::named(name).unwrap());
+    let number = |name| Element::Number(NumberType::named(name).unwrap());
     let args = [
         ("screen", Kind::Image { readable: false, writable: true }),
         ("b", Kind::Pointer { element: number("int"), writable: true }),

@@ -9,7 +9,7 @@ use crate::{
     Diagnostic, Error, Result, Severity,
     sketch::{
         Revision,
-        number::Number,
+        number::NumberType,
         scan::Scan,
         signature::{Element, Signature},
         source::Source,
@@ -111,7 +111,7 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
         program = again.ok_or_else(unsized_type)?;
     }
     let elements = probe::run(context, &program, &scan, &recipe.probed)?;
-    let element = |name: &str| elements.get(name).cloned().or_else(|| Number::named(name).map(Element::Number));
+    let element = |name: &str| elements.get(name).cloned().or_else(|| NumberType::named(name).map(Element::Number));
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error);
     let signatures = kernels.into_iter().map(|kernel| kernel.signature(&element)).collect();
     Ok((program, Reflection { signatures, warnings: diagnostics }))

@@ -7,7 +7,7 @@ use crate::{
     Result, Size,
     sketch::{
         Sampling,
-        number::Num,
+        number::Number,
         plan::{Binding, Input, Keep, Pass},
         signature::Kind,
     },
@@ -32,7 +32,7 @@ pub struct Scene<'a> {
     pub queue: &'a ocl::Queue,
     pub inputs: &'a Inputs,
     pub canvas: Size,
-    pub params: &'a [Vec<Num>],
+    pub params: &'a [Vec<Number>],
     pub palette: (&'a Buffer, usize),
     /// What a resource with no store of its own gets: the shared image.
     pub target: &'a core::Mem,
@@ -151,20 +151,20 @@ impl<'a> Scene<'a> {
         Some(mem)
     }
 
-    fn input(&self, input: Input, iteration: u32) -> [Num; 4] {
+    fn input(&self, input: Input, iteration: u32) -> [Number; 4] {
         let (inputs, Size { width, height }) = (self.inputs, self.canvas);
-        let whole = |value: u64| [Num::Int(value.into()); 4];
+        let whole = |value: u64| [Number::Int(value.into()); 4];
         match input {
-            Input::Time => [Num::Real(inputs.time); 4],
-            Input::Dt => [Num::Real(inputs.dt); 4],
-            Input::Phase => [Num::Real(inputs.phase); 4],
+            Input::Time => [Number::Real(inputs.time); 4],
+            Input::Dt => [Number::Real(inputs.dt); 4],
+            Input::Phase => [Number::Real(inputs.phase); 4],
             Input::Frame => whole(inputs.frame),
             Input::Width => whole(width.into()),
             Input::Height => whole(height.into()),
-            Input::Resolution => [width, height, 1, 1].map(|lane| Num::Int(lane.into())),
+            Input::Resolution => [width, height, 1, 1].map(|lane| Number::Int(lane.into())),
             // The pointer may have been placed on a larger canvas.
             Input::Mouse => {
-                [0, 1, 2, 3].map(|lane| Num::Int(inputs.mouse[lane].min([width - 1, height - 1, 1, 1][lane]).into()))
+                [0, 1, 2, 3].map(|lane| Number::Int(inputs.mouse[lane].min([width - 1, height - 1, 1, 1][lane]).into()))
             }
             Input::Seed => whole(inputs.seed),
             Input::Iteration => whole(iteration.into()),

@@ -9,7 +9,7 @@ use super::{Arg, Buffer, Context, Program};
 use crate::{
     Result,
     sketch::{
-        number::{Number, Scalar},
+        number::{NumberType, Scalar},
         scan::Scan,
         signature::Element,
     },
@@ -20,13 +20,13 @@ pub const NAME: &str = "pixcl_probe";
 pub fn is_needed(type_name: &str) -> bool {
     let is_opaque = type_name.starts_with("image") && type_name.ends_with("_t")
         || matches!(type_name, "sampler_t" | "queue_t" | "void");
-    !is_opaque && Number::named(type_name).is_none()
+    !is_opaque && NumberType::named(type_name).is_none()
 }
 
 /// The types that the probe can tell. `half` is left out, because most compilers allow it behind pointers only.
-fn numbers() -> impl Iterator<Item = Number> {
+fn numbers() -> impl Iterator<Item = NumberType> {
     let scalars = Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Half);
-    scalars.flat_map(|scalar| Number::LANES.map(|lanes| Number { scalar, lanes }))
+    scalars.flat_map(|scalar| NumberType::LANES.map(|lanes| NumberType { scalar, lanes }))
 }
 
 /// A kernel that writes, for each of `types`, its size and which of [`numbers`] it is, from 1.

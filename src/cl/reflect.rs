@@ -8,7 +8,7 @@ use super::{Context, Kernel, Program, check, program::read_text};
 use crate::{
     Result,
     sketch::{
-        number::{Number, Scalar},
+        number::{NumberType, Scalar},
         signature::{Argument, Element, Kind, Signature},
     },
 };
@@ -92,7 +92,7 @@ impl RawArg {
 
     fn kind(&self, element: Option<Element>) -> Kind {
         let access = self.access as u32;
-        let bytes = || Element::Number(Number { scalar: Scalar::UChar, lanes: 1 });
+        let bytes = || Element::Number(NumberType { scalar: Scalar::UChar, lanes: 1 });
         match (self.type_name.as_str(), element.or_else(|| (self.type_name == "void").then(bytes))) {
             ("image2d_t", _) => Kind::Image {
                 readable: access != ffi::CL_KERNEL_ARG_ACCESS_WRITE_ONLY,

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     Error, Result, Size,
     sketch::{
-        number::Num,
+        number::Number,
         plan::{Binding, Plan, Resource, Shape, Values},
     },
 };
@@ -22,7 +22,7 @@ pub struct Runner {
     pub program: Arc<Program>,
     /// The resource to show in place of the screen.
     pub inspected: Option<usize>,
-    params: Vec<Vec<Num>>,
+    params: Vec<Vec<Number>>,
     launchers: Vec<Launcher>,
     /// For each pass, whether it is a `once` pass that has run.
     spent: Vec<bool>,

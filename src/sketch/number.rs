@@ -48,39 +48,39 @@ impl Scalar {
     }
 
     /// Appends `value` as this type. Integers wrap and fractions are cut, as in a C cast.
-    pub fn encode(self, value: Num, bytes: &mut Vec<u8>) {
+    pub fn encode(self, value: Number, bytes: &mut Vec<u8>) {
         match (self, value) {
             (Self::Float, _) => bytes.extend((value.real() as f32).to_le_bytes()),
             (Self::Double, _) => bytes.extend(value.real().to_le_bytes()),
             (Self::Half, _) => bytes.extend(half::f16::from_f64(value.real()).to_le_bytes()),
-            (_, Num::Int(whole)) => bytes.extend(&whole.to_le_bytes()[..self.bytes()]),
-            (_, Num::Real(real)) => self.encode(Num::Int(real as i128), bytes),
+            (_, Number::Int(whole)) => bytes.extend(&whole.to_le_bytes()[..self.bytes()]),
+            (_, Number::Real(real)) => self.encode(Number::Int(real as i128), bytes),
         }
     }
 
     /// `value`, if this type can hold it.
-    pub fn admit(self, value: Num) -> Result<Num, String> {
-        let Some((least, greatest)) = self.limits() else { return Ok(Num::Real(value.real())) };
+    pub fn admit(self, value: Number) -> Result<Number, String> {
+        let Some((least, greatest)) = self.limits() else { return Ok(Number::Real(value.real())) };
         let whole = match value {
-            Num::Int(whole) => whole,
-            Num::Real(real) if real.fract() == 0.0 => real as i128,
-            Num::Real(_) => return Err(format!("{value} is not a whole number, which {} needs", self.name())),
+            Number::Int(whole) => whole,
+            Number::Real(real) if real.fract() == 0.0 => real as i128,
+            Number::Real(_) => return Err(format!("{value} is not a whole number, which {} needs", self.name())),
         };
         if !(least..=greatest).contains(&whole) {
             return Err(format!("{value} is outside {least}..{greatest}, the range of {}", self.name()));
         }
-        Ok(Num::Int(whole))
+        Ok(Number::Int(whole))
     }
 }
 
 /// A scalar or vector type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Number {
+pub struct NumberType {
     pub scalar: Scalar,
     pub lanes: usize,
 }
 
-impl Number {
+impl NumberType {
     pub const LANES: [usize; 6] = [1, 2, 3, 4, 8, 16];
 
     /// The type with this name, as a source or a driver spells it.
@@ -99,14 +99,14 @@ impl Number {
     }
 
     /// Appends one value of this type. Lanes that `values` doesn't reach are zero.
-    pub fn encode(self, values: &[Num], bytes: &mut Vec<u8>) {
+    pub fn encode(self, values: &[Number], bytes: &mut Vec<u8>) {
         let end = bytes.len() + self.bytes();
         values.iter().take(self.lanes).for_each(|&value| self.scalar.encode(value, bytes));
         bytes.resize(end, 0);
     }
 }
 
-impl fmt::Display for Number {
+impl fmt::Display for NumberType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(self.scalar.name())?;
         if self.lanes > 1 { write!(f, "{}", self.lanes) } else { Ok(()) }
@@ -115,12 +115,12 @@ impl fmt::Display for Number {
 
 /// One number. Integers are kept apart, because a double can't hold every `ulong`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Num {
+pub enum Number {
     Int(i128),
     Real(f64),
 }
 
-impl Num {
+impl Number {
     pub fn real(self) -> f64 {
         match self {
             Self::Int(whole) => whole as f64,
@@ -130,7 +130,7 @@ impl Num {
 }
 
 /// Reads a number as C writes it, suffix and all.
-impl FromStr for Num {
+impl FromStr for Number {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -152,7 +152,7 @@ impl FromStr for Num {
     }
 }
 
-impl fmt::Display for Num {
+impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Int(whole) => write!(f, "{whole}"),
@@ -164,7 +164,7 @@ impl fmt::Display for Num {
 /// A value as written in a pragma or after `--set`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Literal {
-    Numbers(Vec<Num>),
+    Numbers(Vec<Number>),
     Colour([u8; 4]),
     Switch(bool),
 }
@@ -205,23 +205,21 @@ pub fn hex_colour(digits: &str) -> Option<[u8; 4]> {
 
 impl Literal {
     /// The lanes of a value of type `number`. One number fills them all.
-    pub fn fit(&self, number: Number) -> Result<Vec<Num>, String> {
+    pub fn fit(&self, number: NumberType) -> Result<Vec<Number>, String> {
         let lanes = match *self {
-            Self::Switch(on) => vec![Num::Int(on.into())],
+            Self::Switch(on) => vec![Number::Int(on.into())],
             Self::Numbers(ref values) => values.clone(),
-            Self::Colour(rgba) if matches!(number.lanes, 3 | 4) => {
-                (rgba[..number.lanes].iter())
-                    .map(|&byte| {
-                        if number.scalar.is_float() {
-                            Num::Real(f64::from(byte) / 255.0)
-                        } else {
-                            Num::Int(byte.into())
-                        }
-                    })
-                    .collect()
-            }
+            Self::Colour(rgba) if matches!(number.lanes, 3 | 4) => (rgba[..number.lanes].iter())
+                .map(|&byte| {
+                    if number.scalar.is_float() {
+                        Number::Real(f64::from(byte) / 255.0)
+                    } else {
+                        Number::Int(byte.into())
+                    }
+                })
+                .collect(),
             Self::Colour([r, g, b, _]) if number.lanes == 1 && matches!(number.scalar, Scalar::Int | Scalar::UInt) => {
-                vec![Num::Int(u32::from_be_bytes([0, r, g, b]).into())]
+                vec![Number::Int(u32::from_be_bytes([0, r, g, b]).into())]
             }
             Self::Colour(_) => return Err(format!("a colour needs a 3-vector, a 4-vector or a uint, not {number}")),
         };
@@ -240,7 +238,7 @@ mod tests {
     use super::*;
 
     fn bytes(text: &str, type_name: &str) -> Result<Vec<u8>, String> {
-        let (number, mut bytes) = (Number::named(type_name).unwrap(), Vec::new());
+        let (number, mut bytes) = (NumberType::named(type_name).unwrap(), Vec::new());
         number.encode(&text.parse::<Literal>()?.fit(number)?, &mut bytes);
         Ok(bytes)
     }
@@ -268,7 +266,7 @@ mod tests {
 
         #[test]
         fn printed_numbers_read_back(whole: i64, real in -1e30..1e30f64) {
-            for number in [Num::Int(whole.into()), Num::Real(real)] {
+            for number in [Number::Int(whole.into()), Number::Real(real)] {
                 prop_assert_eq!(number.to_string().parse(), Ok(number));
             }
         }

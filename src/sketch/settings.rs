@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    number::{Literal, Num},
+    number::{Literal, Number},
     palette,
     pragma::{Parsed, Word, Words},
     source::PragmaLine,
@@ -18,12 +18,12 @@ pub const MAX_COUNT: u64 = i32::MAX as u64;
 
 /// Something that a pragma said, and where.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Said<T> {
+pub struct Located<T> {
     pub value: T,
     pub place: Place,
 }
 
-pub type Setting<T> = Option<Said<T>>;
+pub type Setting<T> = Option<Located<T>>;
 
 pub fn value<T: Clone>(setting: &Setting<T>) -> Option<T> {
     setting.as_ref().map(|said| said.value.clone())
@@ -34,7 +34,7 @@ pub struct Settings {
     /// `None` inside is `size window`.
     pub size: Setting<Option<Size>>,
     pub params: BTreeMap<String, Setting<ParamSpec>>,
-    pub passes: Vec<Said<PassSpec>>,
+    pub passes: Vec<Located<PassSpec>>,
     pub resources: BTreeMap<String, ResourceSpec>,
     /// `input FILE`, for the one resource that nothing writes.
     pub input: Setting<PathBuf>,
@@ -76,7 +76,7 @@ pub struct ResourceSpec {
     pub count: Setting<usize>,
     pub layout: Setting<Layout>,
     pub range: Setting<(f64, f64)>,
-    pub values: Setting<Vec<Num>>,
+    pub values: Setting<Vec<Number>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -112,13 +112,13 @@ impl fmt::Display for Layout {
 
 /// Stores what `word` says. The command line wins over the file, but the file must agree with itself.
 fn put<T: PartialEq>(setting: &mut Setting<T>, value: T, word: &Word) -> Parsed<()> {
-    if let Some(Said { value: earlier, place }) = setting
+    if let Some(Located { value: earlier, place }) = setting
         && *earlier != value
         && !word.place.is_command_line()
     {
         return Err(word.place.error(format!("this contradicts the pragma at {}:{}", place.path, place.line)));
     }
-    *setting = Some(Said { value, place: word.place.clone() });
+    *setting = Some(Located { value, place: word.place.clone() });
     Ok(())
 }
 
@@ -137,7 +137,7 @@ fn extent(word: &Word) -> Parsed<[usize; 2]> {
 
 fn range(word: &Word) -> Parsed<(f64, f64)> {
     let (low, high) = word.split("..").ok_or_else(|| word.place.error("expected a range, such as 0..1"))?;
-    let (low, high) = (low.parse::<Num>()?.real(), high.parse::<Num>()?.real());
+    let (low, high) = (low.parse::<Number>()?.real(), high.parse::<Number>()?.real());
     if low == high { Err(word.place.error("this range is empty")) } else { Ok((low, high)) }
 }
 
@@ -205,7 +205,7 @@ impl Settings {
         let Word { text: kernel, place } = words.next("the kernel's name")?;
         let listed = self.passes.iter().position(|pass| pass.value.kernel == kernel && !pass.place.is_command_line());
         let at = listed.filter(|_| place.is_command_line()).unwrap_or_else(|| {
-            self.passes.push(Said { value: PassSpec { kernel, ..<_>::default() }, place });
+            self.passes.push(Located { value: PassSpec { kernel, ..<_>::default() }, place });
             self.passes.len() - 1
         });
         let pass = &mut self.passes[at].value;
@@ -288,7 +288,7 @@ impl Settings {
 
     fn read_loop(&mut self, words: &mut Words) -> Parsed<()> {
         let word = words.next("the loop's length in seconds")?;
-        let seconds = word.with(|text| text.trim_end_matches('s').parse::<Num>())?.real();
+        let seconds = word.with(|text| text.trim_end_matches('s').parse::<Number>())?.real();
         if !(0.001..=86_400.0).contains(&seconds) {
             return Err(word.place.error("a loop lasts from 0.001 to 86400 seconds"));
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::number::{Num, Number, Scalar};
+use super::number::{Number, NumberType, Scalar};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
@@ -43,7 +43,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Element {
-    Number(Number),
+    Number(NumberType),
     /// With no `fields`, its declaration couldn't be read, and it is taken as numbers of 4 bytes.
     Struct {
         name: String,
@@ -67,7 +67,7 @@ impl Element {
         }
     }
 
-    pub fn number(&self) -> Option<Number> {
+    pub fn number(&self) -> Option<NumberType> {
         match self {
             Self::Number(number) => Some(*number),
             Self::Struct { .. } => None,
@@ -86,18 +86,18 @@ impl Element {
     /// Where the written number at `lane` goes, if that is known.
     pub fn field(&self, lane: usize) -> Option<Field> {
         match self {
-            &Self::Number(Number { scalar, .. }) => Some(Field { offset: lane * scalar.bytes(), scalar }),
+            &Self::Number(NumberType { scalar, .. }) => Some(Field { offset: lane * scalar.bytes(), scalar }),
             Self::Struct { fields, .. } => fields.get(lane).copied(),
         }
     }
 
     /// Elements from `values`. Where the field isn't known, `1` is an `int` and `1.0` a `float`.
-    pub fn encode(&self, values: &[Num]) -> Vec<u8> {
+    pub fn encode(&self, values: &[Number]) -> Vec<u8> {
         let mut bytes = Vec::new();
         for element in values.chunks(self.lanes()) {
             let start = bytes.len();
             for (lane, &value) in element.iter().enumerate() {
-                let scalar = if matches!(value, Num::Int(_)) { Scalar::Int } else { Scalar::Float };
+                let scalar = if matches!(value, Number::Int(_)) { Scalar::Int } else { Scalar::Float };
                 let field = self.field(lane).unwrap_or(Field { offset: 4 * lane, scalar });
                 bytes.resize(start + field.offset, 0);
                 field.scalar.encode(value, &mut bytes);

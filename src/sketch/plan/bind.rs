@@ -8,7 +8,7 @@ use crate::{
     sketch::{
         Revision,
         scan::{Scan, Usage},
-        settings::{PassSpec, Said, value},
+        settings::{Located, PassSpec, value},
         signature::{Argument, Element, Kind, Signature},
         suggest,
     },
@@ -133,7 +133,7 @@ impl<'a> Binder<'a> {
             self.plan
                 .warnings
                 .extend(chosen.map(|_| pass.place.warning("--kernel has no effect, because the passes are listed")));
-            let listed = |Said { value, place }: &Said<PassSpec>| {
+            let listed = |Located { value, place }: &Located<PassSpec>| {
                 Ok((value.clone(), find(&value.kernel).map_err(|message| place.error(message))?))
             };
             return settings.passes.iter().map(listed).collect();

@@ -10,7 +10,7 @@ use crate::{
     pixels::Format,
     sketch::{
         Layout,
-        number::{Num, Scalar},
+        number::{Number, Scalar},
     },
 };
 
@@ -68,7 +68,7 @@ fn encode<T: Copy + Into<usize>>(pixels: &[[T; 4]], white: T, view: View) -> Vec
     let mut levels = Vec::new();
     for level in 0..=white.into() {
         let value = low + (high - low) * level as f64 / white.into() as f64;
-        view.scalar.encode(Num::Real(if view.scalar.is_float() { value } else { value.round() }), &mut levels);
+        view.scalar.encode(Number::Real(if view.scalar.is_float() { value } else { value.round() }), &mut levels);
     }
     let mut bytes = vec![0; pixels.len() * view.stride * width];
     for (out, pixel) in bytes.chunks_exact_mut(view.stride * width).zip(pixels) {

@@ -5,7 +5,7 @@ use crate::{
     Size,
     sketch::{
         Layout,
-        number::{Num, Number, Scalar},
+        number::{Number, NumberType, Scalar},
         scan::Reach,
         signature::Element,
     },
@@ -60,7 +60,7 @@ fn plain(name: &str) -> String {
 }
 
 /// The input that an argument of this name and type most likely wants.
-pub fn input(name: &str, number: Number) -> Option<Input> {
+pub fn input(name: &str, number: NumberType) -> Option<Input> {
     let name = plain(name);
     // A short name takes no short prefix: `it` is not the time.
     let stems: Vec<_> = (PREFIXES.iter())
@@ -87,16 +87,16 @@ pub fn by_name<'a>(names: &[&'a str], output: bool) -> Option<&'a str> {
 }
 
 /// A default for a parameter that has none. Zero would leave most kernels blank.
-pub fn default(name: &str, scalar: Scalar, canvas: Size) -> Num {
+pub fn default(name: &str, scalar: Scalar, canvas: Size) -> Number {
     let (words, name) = (words(name), plain(name));
     let has = |starts: &[&str]| starts.iter().any(|start| words.iter().any(|word| word.starts_with(start)));
     let is_count = ["n", "size", "count", "length", "len", "total"].contains(&&*name) || name.ends_with("pixels");
     let step = (scalar.is_float() && has(&STEPS)).then(|| 4.0 / f64::from(canvas.width));
     let guess = step.or(DEFAULTS.iter().find(|(starts, _)| has(starts)).map(|&(_, value)| value)).unwrap_or(1.0);
     match scalar.limits() {
-        None => Num::Real(guess),
+        None => Number::Real(guess),
         Some((least, greatest)) => {
-            Num::Int(if is_count { canvas.area() as i128 } else { guess.ceil() as i128 }.clamp(least, greatest))
+            Number::Int(if is_count { canvas.area() as i128 } else { guess.ceil() as i128 }.clamp(least, greatest))
         }
     }
 }
@@ -121,7 +121,7 @@ pub fn line(code: &Reach) -> Option<Items> {
 pub fn layout(element: &Element, code: &Reach, run: usize) -> Layout {
     let times = |factor: &str| code.has(&format!("* {factor}")) || code.has(&format!("{factor} *"));
     let loops = |count: &str| times(count) && code.has(&format!("< {count} ;"));
-    let Some(Number { scalar, lanes: 1 }) = element.number() else {
+    let Some(NumberType { scalar, lanes: 1 }) = element.number() else {
         return match element.number().map_or(element.bytes(), |number| number.lanes) {
             2 => Layout::Gray,
             3 | 12 => Layout::Rgb,
@@ -163,12 +163,12 @@ fn packed_order(code: &Reach) -> Layout {
 /// How to read `element`s as pixels in `layout`. Four channels in an `int` are packed unless the kernel writes a `run`.
 pub fn view(element: &Element, layout: Layout, run: usize) -> View {
     let (scalar, stride) = match *element {
-        Element::Number(Number { scalar: Scalar::Int | Scalar::UInt, lanes: 1 })
+        Element::Number(NumberType { scalar: Scalar::Int | Scalar::UInt, lanes: 1 })
             if layout.channels() == 4 && run < 3 =>
         {
             (Scalar::UChar, 4)
         }
-        Element::Number(Number { scalar, lanes }) => (scalar, lanes.next_power_of_two().max(layout.channels())),
+        Element::Number(NumberType { scalar, lanes }) => (scalar, lanes.next_power_of_two().max(layout.channels())),
         Element::Struct { bytes, .. } if bytes <= 4 || bytes % 4 != 0 => (Scalar::UChar, bytes.max(layout.channels())),
         Element::Struct { bytes, .. } => (Scalar::Float, (bytes / 4).max(layout.channels())),
     };
@@ -190,7 +190,7 @@ pub fn floats_are_bytes(code: &Reach) -> bool {
 /// The canvas of a kernel that has its size in macros, given the macros that are numbers.
 pub fn canvas<'a>(numbers: impl Iterator<Item = (&'a str, u32)> + Clone) -> Option<Size> {
     let side = |wanted| {
-        let int = Number { scalar: Scalar::Int, lanes: 1 };
+        let int = NumberType { scalar: Scalar::Int, lanes: 1 };
         numbers.clone().filter(|(name, _)| input(name, int) == Some(wanted)).map(|(_, number)| number).max()
     };
     Size::new(side(Input::Width)?, side(Input::Height)?).checked().ok()
@@ -204,7 +204,7 @@ pub fn is_transposed(code: &Reach) -> bool {
     };
     let (Some(first), Some(second)) = (variable(0), variable(1)) else { return false };
     let is_named = |name, names: [&str; 2]| words(name).iter().any(|word| names.contains(&word.as_str()));
-    let is_width = |name| input(name, Number { scalar: Scalar::Int, lanes: 1 }) == Some(Input::Width);
+    let is_width = |name| input(name, NumberType { scalar: Scalar::Int, lanes: 1 }) == Some(Input::Width);
     let counts_rows = |name| {
         code.find("*").any(|at| matches!(code.0[at.max(1) - 1..], [a, _, b, ..] if (a == name && is_width(b)) || (b == name && is_width(a))))
     };
@@ -229,11 +229,11 @@ pub fn is_automaton(code: &Reach) -> bool {
 }
 
 /// Values for a table of weights that the host would have filled: enough for any window, and a mean over 3x3.
-pub fn weights(name: &str, element: &Element) -> Option<Vec<Num>> {
+pub fn weights(name: &str, element: &Element) -> Option<Vec<Number>> {
     let is_weights =
         ["filter", "mask", "kernel", "weight", "coef", "gauss"].iter().any(|word| plain(name).contains(word));
     element
         .number()
         .filter(|number| is_weights && number.scalar.is_float())
-        .map(|number| vec![Num::Real(1.0 / 9.0); 1024 * number.lanes])
+        .map(|number| vec![Number::Real(1.0 / 9.0); 1024 * number.lanes])
 }

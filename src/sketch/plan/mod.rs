@@ -12,7 +12,7 @@ pub use param::{Control, Param, Tuning, Values};
 
 use super::{
     Layout, Picture, Sampling,
-    number::{Num, Number, Scalar},
+    number::{Number, NumberType, Scalar},
     palette::Palette,
     signature::{Argument, Element},
 };
@@ -89,7 +89,7 @@ pub enum Keep {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Binding {
-    Input(Input, Number),
+    Input(Input, NumberType),
     Param(usize, Element),
     Resource(usize),
     Previous(usize),
@@ -139,7 +139,7 @@ impl Input {
         Self::NAMES[self as usize].0
     }
 
-    fn suits(self, number: Number) -> bool {
+    fn suits(self, number: NumberType) -> bool {
         number.lanes > 1 || !matches!(self, Self::Resolution | Self::Mouse)
     }
 }
@@ -152,7 +152,7 @@ pub struct Resource {
     pub shape: Shape,
     /// What it first holds, in place of zeros.
     pub picture: Option<Picture>,
-    pub values: Vec<Num>,
+    pub values: Vec<Number>,
     /// For an image, the values that are black and white, unless they are its format's own.
     pub range: Option<(f64, f64)>,
     /// Whether any pass reads it, as itself or as `prev_X`.

@@ -6,7 +6,7 @@ use super::Plan;
 use crate::{
     Error, Result,
     sketch::{
-        number::{Literal, Num, Scalar},
+        number::{Literal, Number, Scalar},
         settings::ParamSpec,
         signature::Element,
         suggest,
@@ -21,7 +21,7 @@ pub type Values = BTreeMap<String, Literal>;
 pub struct Tuning {
     pub values: Values,
     /// Each parameter's default when it was last seen.
-    defaults: Option<BTreeMap<String, Vec<Num>>>,
+    defaults: Option<BTreeMap<String, Vec<Number>>>,
 }
 
 impl Tuning {
@@ -45,7 +45,7 @@ impl Tuning {
 pub struct Param {
     pub name: String,
     pub element: Element,
-    pub default: Vec<Num>,
+    pub default: Vec<Number>,
     /// As written, if it was.
     range: Option<(f64, f64)>,
     pub log: bool,
@@ -72,7 +72,7 @@ impl Param {
         Ok(param)
     }
 
-    fn fit(&self, literal: &Literal) -> Result<Vec<Num>, String> {
+    fn fit(&self, literal: &Literal) -> Result<Vec<Number>, String> {
         match (&self.element, literal) {
             (&Element::Number(number), _) => literal.fit(number),
             (element, Literal::Numbers(fields)) if fields.len() <= element.lanes() => Ok(fields.clone()),
@@ -83,7 +83,7 @@ impl Param {
     }
 
     /// What the user set or, failing that, the default.
-    pub fn value(&self, values: &Values) -> Vec<Num> {
+    pub fn value(&self, values: &Values) -> Vec<Number> {
         values.get(&self.name).and_then(|literal| self.fit(literal).ok()).unwrap_or_else(|| self.default.clone())
     }
 
@@ -108,23 +108,24 @@ impl Param {
     }
 
     /// A colour parameter's `value` as bytes.
-    pub fn colour(&self, value: &[Num]) -> [u8; 4] {
+    pub fn colour(&self, value: &[Number]) -> [u8; 4] {
         let scale = if self.is_float() { 255.0 } else { 1.0 };
         match *value {
-            [Num::Int(packed)] => ((packed as u32) << 8 | 0xff).to_be_bytes(),
+            [Number::Int(packed)] => ((packed as u32) << 8 | 0xff).to_be_bytes(),
             _ => [0, 1, 2, 3].map(|lane| value.get(lane).map_or(255, |lane| (lane.real() * scale).round() as u8)),
         }
     }
 
     /// `value` as it would be written.
-    pub fn spell(&self, value: &[Num]) -> String {
+    pub fn spell(&self, value: &[Number]) -> String {
         let is_single = self.element.number().is_some_and(|number| number.scalar == Scalar::Float);
         match (self.control, self.colour(value)) {
             (Control::Switch, _) => (value[0].real() != 0.0).to_string(),
             (Control::Colour, [r, g, b, 255]) => format!("#{r:02x}{g:02x}{b:02x}"),
             (Control::Colour, rgba) => format!("#{:08x}", u32::from_be_bytes(rgba)),
             (Control::Sliders, _) => {
-                let spell = |lane: &Num| if is_single { format!("{:?}", lane.real() as f32) } else { lane.to_string() };
+                let spell =
+                    |lane: &Number| if is_single { format!("{:?}", lane.real() as f32) } else { lane.to_string() };
                 value.iter().map(spell).collect::<Vec<_>>().join(",")
             }
         }

@@ -9,7 +9,7 @@ use crate::{
     Diagnostic,
     sketch::{
         Sampling,
-        number::{Literal, Number, Scalar},
+        number::{Literal, NumberType, Scalar},
         settings::{ParamSpec, PassSpec, value},
         signature::{Element, Kind, Signature},
     },
@@ -134,7 +134,7 @@ impl Binder<'_> {
     /// Binds an argument that is not a resource.
     fn other(&mut self, it: &Use, group: Option<[usize; 2]>) -> Result<Binding, Diagnostic> {
         let settings = &self.revision.settings;
-        const FLOAT4: Element = Element::Number(Number { scalar: Scalar::Float, lanes: 4 });
+        const FLOAT4: Element = Element::Number(NumberType { scalar: Scalar::Float, lanes: 4 });
         if matches!(it.name, "palette" | "palette_size")
             && self.plan.palette.is_none()
             && !self.is_declared_param(it.name)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Scan;
 use crate::{
     Diagnostic,
-    sketch::{number::Number, source::lex},
+    sketch::{number::NumberType, source::lex},
 };
 
 impl Scan<'_> {
@@ -19,7 +19,7 @@ impl Scan<'_> {
             word.starts_with(char::is_lowercase)
                 && matches!(self.word(at.wrapping_sub(1)), "(" | "," | "+" | "-" | "*" | "/")
                 && matches!(self.word(at + 1), ")" | "," | "+" | "-" | "*" | "/" | ".")
-                && Number::named(word).is_none()
+                && NumberType::named(word).is_none()
                 && !["true", "false"].contains(&word)
                 && !self.macros.contains_key(word)
                 && counts[word] == 1

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::Range};
 
 use super::Scan;
-use crate::sketch::{number::Number, signature::Field};
+use crate::sketch::{number::NumberType, signature::Field};
 
 const MAX_FIELDS: usize = 4096;
 const MAX_DEPTH: usize = 32;
@@ -16,7 +16,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn of(number: Number) -> Self {
+    fn of(number: NumberType) -> Self {
         let fields =
             (0..number.lanes).map(|lane| Field { offset: lane * number.scalar.bytes(), scalar: number.scalar });
         Self { fields: fields.collect(), bytes: number.bytes(), align: number.bytes() }
@@ -67,7 +67,7 @@ impl Scan<'_> {
 impl Types<'_> {
     fn named(&self, name: &str, depth: usize) -> Option<Layout> {
         let spelt = self.0.macros.get(name).map_or_else(|| name.into(), |words| words.join(" "));
-        Number::named(&spelt).map(Layout::of).or_else(|| self.spelt(self.1.get(&spelt)?.clone(), depth + 1))
+        NumberType::named(&spelt).map(Layout::of).or_else(|| self.spelt(self.1.get(&spelt)?.clone(), depth + 1))
     }
 
     /// The type that the tokens in `range` name or define.

@@ -4,7 +4,7 @@ use egui::{Slider, SliderClamping, Ui};
 
 use crate::{
     sketch::{
-        number::{Literal, Num, hex_colour},
+        number::{Literal, Number, hex_colour},
         plan::{Control, Param, Plan},
     },
     viewer::{input::Action, session::Session},
@@ -42,7 +42,7 @@ pub fn show(ui: &mut Ui, plan: &Plan, session: &Session, actions: &mut Vec<Actio
 }
 
 /// The new value, if the user changed it.
-fn control(ui: &mut Ui, param: &Param, mut value: Vec<Num>) -> Option<Literal> {
+fn control(ui: &mut Ui, param: &Param, mut value: Vec<Number>) -> Option<Literal> {
     match param.control {
         Control::Switch => {
             let mut is_on = value[0].real() != 0.0;
@@ -52,11 +52,12 @@ fn control(ui: &mut Ui, param: &Param, mut value: Vec<Num>) -> Option<Literal> {
         Control::Sliders => {
             let ((low, high), mut is_changed) = (param.range(), false);
             for lane in &mut value {
-                let (mut number, is_whole) = (lane.real(), matches!(lane, Num::Int(_)));
+                let (mut number, is_whole) = (lane.real(), matches!(lane, Number::Int(_)));
                 let slider =
                     Slider::new(&mut number, low..=high).logarithmic(param.log).clamping(SliderClamping::Never);
                 if ui.add(if is_whole { slider.integer() } else { slider }).changed() && number.is_finite() {
-                    (*lane, is_changed) = (if is_whole { Num::Int(number as i128) } else { Num::Real(number) }, true);
+                    (*lane, is_changed) =
+                        (if is_whole { Number::Int(number as i128) } else { Number::Real(number) }, true);
                 }
             }
             is_changed.then_some(Literal::Numbers(value))
@@ -65,7 +66,7 @@ fn control(ui: &mut Ui, param: &Param, mut value: Vec<Num>) -> Option<Literal> {
 }
 
 /// A picker, and the same colour as text.
-fn colour(ui: &mut Ui, param: &Param, value: &[Num]) -> Option<Literal> {
+fn colour(ui: &mut Ui, param: &Param, value: &[Number]) -> Option<Literal> {
     let mut rgba = param.colour(value);
     let picker = match rgba.first_chunk_mut::<3>().filter(|_| value.len() < 4) {
         Some(rgb) => ui.color_edit_button_srgb(rgb),
