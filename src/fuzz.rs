@@ -100,8 +100,7 @@ fn read_and_plan(source: &str) {
     let args = args.map(|(name, kind)| Argument { name: name.into(), kind }).into();
     let signatures = [Signature { name: "k".into(), symbol: "k".into(), args, group: None }];
     let planned = Sketch::source(source).load(&mut Files::default()).and_then(|revision| {
-        let scan = revision.scan();
-        let _ = (scan.argument_types(), scan.corrected(), scan.explain_crash(""), scan.fields("B", 64));
+        let _ = (revision.facts.dialect.corrected(&revision.source), revision.explain_crash(""));
         revision.plan(&signatures).map(|plan| plan.describe(&<_>::default()))
     });
     assert!(!planned.unwrap_or_else(|error| error.to_string()).is_empty());
@@ -126,6 +125,10 @@ fn pragmas() {
         "palette \"pico8\" dither=bayer4",
         "bind p mouse",
         "input i=<sample.png>",
+        "buffer b stride=4 order=columns fill=2 keep",
+        "bind width width*4",
+        "pass k items=rows",
+        "options -cl-std=CL2.0",
     ];
     fuzz(&pragmas, |pragma| read_and_plan(&format!("#pragma pixcl {pragma}\n{KERNEL}")));
 }

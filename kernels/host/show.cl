@@ -121,8 +121,9 @@ float scalar_at(global const uchar *data, int kind, size_t index) {
 }
 
 // `shape` is the scalar's kind, the stride, the layout (gray, rgb, rgba, bgra) and the number of pixels held.
-kernel void show_buffer(FINISH_PARAMS, global const uchar *data, int4 shape) {
-    size_t pixel = get_global_id(1) * get_global_size(0) + get_global_id(0), at = pixel * shape.y;
+// `steps` has the number of pixels from one column to the next, and from one row to the next.
+kernel void show_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int2 steps) {
+    size_t pixel = get_global_id(0) * steps.x + get_global_id(1) * steps.y, at = pixel * shape.y;
     float4 value = (float4)(range.xxx, range.y);
     if (pixel < shape.w) {
         value.xyz = (float3)(scalar_at(data, shape.x, at));

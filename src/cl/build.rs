@@ -1,6 +1,6 @@
 //! Building a sketch, as leniently as the compiler that it was written for.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, hash::BuildHasher};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,9 +10,7 @@ use crate::{
     sketch::{
         Revision,
         number::NumberType,
-        scan::Scan,
         signature::{Element, Signature},
-        source::Source,
     },
 };
 
@@ -33,72 +31,96 @@ struct Recipe {
 
 impl Recipe {
     /// The sketch as it is written. Reading the types off the text nearly always saves a second build.
-    fn plain(device: &Device, source: &Source, scan: &Scan) -> Self {
+    fn plain(device: &Device, revision: &Revision) -> Self {
+        let mut options = vec!["-cl-kernel-arg-info".to_owned()];
+        options.extend(revision.build_options().map(|(option, _)| option.into()));
         // Drivers compile as OpenCL C 1.2 unless told otherwise, and that has no `read_write`.
-        let version = device.version();
-        let standard = version.split(' ').nth(1).filter(|&number| number >= "2" && scan.mentions("read_write"));
-        let standard = standard.map(|number| format!(" -cl-std=CL{}.0", &number[..1])).unwrap_or_default();
-        let probed = scan.argument_types().into_iter().filter(|name| probe::is_needed(name)).collect();
-        Self { text: source.text.clone(), options: format!("-cl-kernel-arg-info{standard}"), probed }
+        let needs_standard =
+            revision.facts.dialect.has_read_write && !options.iter().any(|it| it.starts_with("-cl-std"));
+        if let Some(number) = device.version().split(' ').nth(1).filter(|&number| number >= "2" && needs_standard) {
+            options.push(format!("-cl-std=CL{}.0", &number[..1]));
+        }
+        let probed = revision.facts.argument_types.iter().filter(|name| probe::is_needed(name)).cloned().collect();
+        Self { text: revision.source.text.clone(), options: options.join(" "), probed }
     }
 
     fn compile(&self, context: &Context) -> Result<(Option<Program>, String)> {
-        Program::compile(context, &(self.text.clone() + &probe::source(&self.probed)), &self.options)
+        // PoCL caches a build's log by the preprocessed text, so a text with other spacing would get the wrong places.
+        let mark = format!("typedef int pixcl_text_{:x};\n", rustc_hash::FxBuildHasher.hash_one(&self.text));
+        Program::compile(context, &[self.text.as_str(), &probe::source(&self.probed), &mark].concat(), &self.options)
     }
 
     /// Compiles, and changes the recipe if the sketch builds only as a more lenient compiler would read it.
-    fn compile_leniently(
-        &mut self,
-        context: &Context,
-        source: &Source,
-        scan: &Scan,
-    ) -> Result<(Program, Vec<Diagnostic>)> {
+    fn compile_leniently(&mut self, context: &Context, revision: &Revision) -> Result<(Program, Vec<Diagnostic>)> {
+        let source = &revision.source;
+        let dialect = &revision.facts.dialect;
         let (mut program, mut log) = self.compile(context)?;
-        // The mistake may be the probe's, in a name that the scan misread.
+        // The mistake may be the probe's, in a name that pixcl has misread.
         if program.is_none() && !std::mem::take(&mut self.probed).is_empty() {
             (program, log) = self.compile(context)?;
         }
-        let diagnostics = source.diagnose(&log, program.is_none());
         if let Some(program) = program {
-            return Ok((program, diagnostics));
+            return Ok((program, source.diagnose(&log, false)));
         }
+        check_options(context, revision)?;
+        let mistakes = explain(&context.device, revision, &log);
         let mut warnings = Vec::new();
-        if let Some(corrected) = scan.corrected() {
+        if let Some(corrected) = dialect.corrected(source) {
             (self.text, warnings) = corrected;
             (program, log) = self.compile(context)?;
         }
         // On a device with no doubles `1.0` is a float, and kernels that were written on one rely on that.
-        if program.is_none() && log.contains("double") && !scan.mentions("double") {
+        if program.is_none() && log.contains("double") && !dialect.has_doubles {
             let place = source.diagnose(&log, true).first().map_or_else(|| source.start(), |first| first.place.clone());
             warnings.push(place.warning("a double is mixed with floats, so every constant is read as a float"));
             self.options += " -cl-single-precision-constant";
             program = self.compile(context)?.0;
         }
-        if let Some(program) = program {
-            return Ok((program, warnings));
-        }
-        let hint = hint(&context.device, source, scan, &log).map(|text| source.start().error(text));
-        Err(Error::Sketch(hint.into_iter().chain(diagnostics).collect()))
+        program.map(|program| (program, warnings)).ok_or(Error::Sketch(mistakes))
     }
 }
 
-/// The one cause behind a failed build's many errors, where it is a usual one.
-fn hint(device: &Device, source: &Source, scan: &Scan, log: &str) -> Option<String> {
-    if ["mainImage", "vec2", "vec3", "vec4"].iter().any(|word| log.contains(&format!("'{word}'"))) {
-        Some("this looks like GLSL, and a sketch is OpenCL C: write float3 for vec3, and (float3)(a, b, c)".into())
-    } else if log.contains("'px_") && !source.text.contains("PIXCL_H") {
-        Some("the px_ functions need #include <pixcl.h>".into())
-    } else {
-        (scan.mentions("double") && !device.has("cl_khr_fp64"))
-            .then(|| format!("{} has no `double`: use float", device.name))
+/// Finds the option that the driver refuses, if one is why a build has failed. No driver says which in the same way.
+fn check_options(context: &Context, revision: &Revision) -> Result<()> {
+    let mut so_far = String::new();
+    for (option, place) in revision.build_options() {
+        so_far = format!("{so_far} {option}");
+        if Program::compile(context, "kernel void k(global int *p) { *p = 0; }", so_far.trim())?.0.is_none() {
+            return Err(place.error(format!("the driver of {} refuses `{option}`", context.device.name)).into());
+        }
     }
+    Ok(())
+}
+
+/// The errors for a failed build's `log`, after the one cause behind them if it is a usual one.
+fn explain(device: &Device, revision: &Revision, log: &str) -> Vec<Diagnostic> {
+    let source = &revision.source;
+    let mut mistakes = source.diagnose(log, true);
+    // A linker's message has no place.
+    let undefined = revision.facts.dialect.undefined_functions(source, log);
+    if !undefined.is_empty() && mistakes.iter().all(|it| it.severity != Severity::Error || it.place == source.start()) {
+        return undefined;
+    }
+    let hint = if ["mainImage", "vec2", "vec3", "vec4"].iter().any(|word| log.contains(&format!("'{word}'"))) {
+        "this looks like GLSL, and a sketch is OpenCL C: write float3 for vec3, and (float3)(a, b, c)".into()
+    } else if log.contains("'px_") && !source.text.contains("PIXCL_H") {
+        "the px_ functions need #include <pixcl.h>".into()
+    } else if log.contains("address space") && !revision.build_options().any(|(it, _)| it.starts_with("-cl-std")) {
+        "if a pointer is meant to be generic, as in OpenCL C 2.0, add `#pragma pixcl options -cl-std=CL2.0`".into()
+    } else if revision.facts.dialect.has_doubles && !device.has("cl_khr_fp64") {
+        format!("{} has no `double`: use float", device.name)
+    } else {
+        return mistakes;
+    };
+    mistakes.insert(0, source.start().error(hint));
+    mistakes
 }
 
 /// Compiles `revision`. Its mistakes come back as [`Error::Sketch`].
 pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflection)> {
-    let (source, scan) = (&revision.source, revision.scan());
-    let mut recipe = Recipe::plain(&context.device, source, &scan);
-    let (mut program, mut diagnostics) = recipe.compile_leniently(context, source, &scan)?;
+    let source = &revision.source;
+    let mut recipe = Recipe::plain(&context.device, revision);
+    let (mut program, mut diagnostics) = recipe.compile_leniently(context, revision)?;
     let names = program.kernel_names()?.into_iter().filter(|name| name != probe::NAME);
     let kernels: Vec<_> = names.map(|symbol| RawKernel::new(context, &program, symbol)).collect::<Result<_>>()?;
     let needed: BTreeSet<_> =
@@ -110,7 +132,7 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
             || source.start().error(format!("cannot size the types of the kernels' arguments: {}", log.trim()));
         program = again.ok_or_else(unsized_type)?;
     }
-    let elements = probe::run(context, &program, &scan, &recipe.probed)?;
+    let elements = probe::run(context, &program, &revision.facts, &recipe.probed)?;
     let element = |name: &str| elements.get(name).cloned().or_else(|| NumberType::named(name).map(Element::Number));
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error);
     let signatures = kernels.into_iter().map(|kernel| kernel.signature(&element)).collect();

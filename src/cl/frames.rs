@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, mem, ptr::NonNull, sync::Arc, time::Duration};
 
-use super::{Context, Device, Event, Image, Inputs, Pinned, Runner, build, flush};
+use super::{Context, Device, Event, Image, Inputs, Pinned, Runner, build, flush, symptoms};
 use crate::{
     Diagnostic, Error, Pixels, Result, Size, Sketch,
     pixels::{Format, Pool},
@@ -35,7 +35,10 @@ pub struct Frames {
     end: u64,
     timeout: Duration,
     warnings: Vec<Diagnostic>,
+    has_computed: bool,
+    /// Whether a frame has been read and looked at.
     is_checked: bool,
+    announce: Box<dyn Fn(String)>,
 }
 
 struct Pending {
@@ -63,20 +66,26 @@ impl Frames {
     /// Frames that start from these `inputs` as they are.
     pub(crate) fn of(runner: Runner, inputs: Inputs, timeout: Duration) -> Result<Self> {
         let target = Image::new(&runner.context, runner.canvas, Format::Rgba8)?;
-        let (pending, spare, pool, warnings) = <_>::default();
         Ok(Self {
-            pending,
-            spare,
+            pending: VecDeque::new(),
+            spare: Vec::new(),
             runner,
             target,
-            pool,
+            pool: Pool::default(),
             inputs,
             fps: 60.0,
             end: 0,
             timeout,
-            warnings,
+            warnings: Vec::new(),
+            has_computed: false,
             is_checked: false,
+            announce: Box::new(drop),
         })
+    }
+
+    /// Has `announce` told which launches may be running, so that another process can name them after a crash.
+    pub(crate) fn announce_launches(&mut self, announce: impl Fn(String) + 'static) {
+        self.announce = Box::new(announce);
     }
 
     fn set_fps(&mut self, fps: f64) -> Result<()> {
@@ -117,9 +126,32 @@ impl Frames {
     }
 
     fn compute(&mut self) -> Result<()> {
-        self.runner.frame(&self.inputs, &self.target, None)?;
+        if self.has_computed {
+            self.runner.frame(&self.inputs, &self.target, None)?;
+        } else {
+            self.compute_first()?;
+            self.has_computed = true;
+        }
         self.inputs = Inputs::of_frame(self.inputs.frame + 1, self.fps, self.plan(), self.inputs.seed);
         Ok(())
+    }
+
+    /// Computes a frame one pass at a time, so that a crash or an overrun is known to be that pass's.
+    fn compute_first(&mut self) -> Result<()> {
+        let plan = self.runner.plan.clone();
+        let queue = self.runner.queue();
+        self.runner.clear_screen(&self.target)?;
+        for (index, pass) in plan.passes.iter().enumerate() {
+            let _watch = watchdog::frame(self.timeout);
+            (self.announce)(plan.describe_launches(index..index + 1, self.size()));
+            self.runner.run_pass(index, &self.inputs, &self.target)?;
+            let done = Event::marker(&queue)?;
+            flush(&queue)?;
+            self.wait(&done)?;
+            self.runner.check_bounds(std::slice::from_ref(pass))?;
+        }
+        (self.announce)(plan.describe_launches(0..plan.passes.len(), self.size()));
+        self.runner.show(&self.target)
     }
 
     /// Moves past `count` frames without reading them, and without computing them unless the sketch has state.
@@ -175,9 +207,10 @@ impl Frames {
         flush(&queue)
     }
 
-    fn read(&mut self) -> Result<Pixels> {
+    pub(super) fn read(&mut self) -> Result<Pixels> {
         let _watch = watchdog::frame(self.timeout);
-        // The first frame goes alone, so that a kernel that overruns is stopped before it does so again.
+        let inputs = self.inputs.clone();
+        // The first frame goes alone, so that the device still holds it when it is looked at.
         while self.pending.is_empty() || (self.is_checked && self.pending.len() < 3 && self.inputs.frame < self.end) {
             self.start()?;
         }
@@ -194,26 +227,16 @@ impl Frames {
             None if is_opaque && self.plan().is_direct() => pixels.make_opaque(),
             None => {}
         }
-        if !mem::replace(&mut self.is_checked, true) {
-            self.runner.check_bounds()?;
-            self.warnings.extend(flat_warning(self.plan(), &pixels));
-        } else if self.pending.is_empty() && self.inputs.frame == self.end {
-            self.runner.check_bounds()?;
+        let is_first = !mem::replace(&mut self.is_checked, true);
+        if is_first || (self.pending.is_empty() && self.inputs.frame == self.end) {
+            self.runner.check_bounds(&self.plan().passes)?;
+        }
+        if is_first && self.plan().rests_on_guesses() {
+            let symptom = symptoms::find(&self.runner, &inputs, &pixels, self.timeout)?;
+            self.warnings.extend(symptom.map(|symptom| self.runner.plan.diagnose(symptom)));
         }
         Ok(pixels)
     }
-}
-
-/// A picture of one colour is most likely a wrong guess, if any was made.
-fn flat_warning(plan: &Plan, pixels: &Pixels) -> Option<Diagnostic> {
-    let screen = &plan.resources[plan.screen];
-    let is_like = |a: &[u8; 4], b: &[u8; 4]| (0..3).all(|at| a[at].abs_diff(b[at]) <= 8);
-    let (all, middle) = (pixels.rgba(), pixels.rgba()[pixels.rgba().len() * 2 / 3]);
-    (plan.is_foreign() && all.iter().filter(|pixel| !is_like(pixel, &middle)).nth(all.len() / 200).is_none()).then(|| {
-        screen.place.warning(format!(
-            "all of `{}` is one colour or nearly, so a guess or its `range` may be wrong: `pixcl check` lists the guesses", screen.name
-        ))
-    })
 }
 
 impl Iterator for Frames {
@@ -268,6 +291,6 @@ pub fn prepare(sketch: &Sketch, files: &mut Files, context: Option<&Context>) ->
         let values = plan.values(&sketch.values)?;
         let mut runner = Runner::new(&context, Arc::new(program), plan.clone(), plan.size_alone(), None)?;
         runner.set_values(&values);
-        Ok((runner, [reflection.warnings, plan.warnings.clone()].concat()))
+        Ok((runner, [reflection.warnings, plan.warnings()].concat()))
     })
 }

@@ -8,7 +8,7 @@ use crate::{
     sketch::{
         Sampling,
         number::Number,
-        plan::{Binding, Input, Keep, Pass},
+        plan::{Binding, BuiltIn, Keep, Pass},
         signature::Kind,
     },
 };
@@ -69,7 +69,10 @@ impl Launcher {
                     kernel.set(index, Arg::Sampler(state._sampler.insert(sampler(context, sampling)?)))?
                 }
                 (&Binding::Local(bytes), _) => kernel.set(index, Arg::Local(bytes))?,
-                (Binding::Input(..) | Binding::Param(..) | Binding::Keys, Kind::Pointer { element, .. }) => {
+                (
+                    Binding::BuiltIn(..) | Binding::Multiple(..) | Binding::Param(..) | Binding::Keys,
+                    Kind::Pointer { element, .. },
+                ) => {
                     let buffer = Buffer::new(context, element.bytes().next_power_of_two().max(256))?;
                     kernel.set(index, Arg::Mem(state.buffer.insert(buffer).mem()))?;
                 }
@@ -133,8 +136,12 @@ impl<'a> Scene<'a> {
             &Binding::Resource(index) => stores[index].as_ref().map_or(self.target, |store| store.current.mem()),
             &Binding::Previous(index) => stores[index].as_ref()?.previous.as_ref()?.mem(),
             Binding::Palette => self.palette.0.mem(),
-            &Binding::Input(input, number) => {
-                number.encode(&self.input(input, iteration), bytes);
+            &Binding::Multiple(multiple, number) => {
+                number.encode(&[Number::Int(multiple.on(self.canvas).into()); 4], bytes);
+                return None;
+            }
+            &Binding::BuiltIn(built_in, number) => {
+                number.encode(&self.built_in(built_in, iteration), bytes);
                 return None;
             }
             Binding::Param(index, element) => {
@@ -151,24 +158,24 @@ impl<'a> Scene<'a> {
         Some(mem)
     }
 
-    fn input(&self, input: Input, iteration: u32) -> [Number; 4] {
+    fn built_in(&self, built_in: BuiltIn, iteration: u32) -> [Number; 4] {
         let (inputs, Size { width, height }) = (self.inputs, self.canvas);
         let whole = |value: u64| [Number::Int(value.into()); 4];
-        match input {
-            Input::Time => [Number::Real(inputs.time); 4],
-            Input::Dt => [Number::Real(inputs.dt); 4],
-            Input::Phase => [Number::Real(inputs.phase); 4],
-            Input::Frame => whole(inputs.frame),
-            Input::Width => whole(width.into()),
-            Input::Height => whole(height.into()),
-            Input::Resolution => [width, height, 1, 1].map(|lane| Number::Int(lane.into())),
+        match built_in {
+            BuiltIn::Time => [Number::Real(inputs.time); 4],
+            BuiltIn::Dt => [Number::Real(inputs.dt); 4],
+            BuiltIn::Phase => [Number::Real(inputs.phase); 4],
+            BuiltIn::Frame => whole(inputs.frame),
+            BuiltIn::Width => whole(width.into()),
+            BuiltIn::Height => whole(height.into()),
+            BuiltIn::Resolution => [width, height, 1, 1].map(|lane| Number::Int(lane.into())),
             // The pointer may have been placed on a larger canvas.
-            Input::Mouse => {
+            BuiltIn::Mouse => {
                 [0, 1, 2, 3].map(|lane| Number::Int(inputs.mouse[lane].min([width - 1, height - 1, 1, 1][lane]).into()))
             }
-            Input::Seed => whole(inputs.seed),
-            Input::Iteration => whole(iteration.into()),
-            Input::PaletteSize => whole(self.palette.1 as u64),
+            BuiltIn::Seed => whole(inputs.seed),
+            BuiltIn::Iteration => whole(iteration.into()),
+            BuiltIn::PaletteSize => whole(self.palette.1 as u64),
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Images and buffers on a device, each knowing its size so that no transfer can overrun.
 
-use std::ptr::{self, NonNull};
+use std::{
+    ops::Range,
+    ptr::{self, NonNull},
+};
 
 use ocl::{
     core::{self, ImageChannelDataType as Channel, Mem},
@@ -119,7 +122,17 @@ impl Image {
 
     /// Reads an 8-bit image into `pixels`, and blocks until it is there.
     pub fn read(&self, queue: &ocl::Queue, pixels: &mut Pixels) -> Result<()> {
-        let memory = pixels.rgba_mut().as_flattened_mut();
+        self.read_into(queue, pixels.rgba_mut().as_flattened_mut())
+    }
+
+    /// Blocks until the image's bytes are there.
+    pub fn read_bytes(&self, queue: &ocl::Queue) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; self.bytes()];
+        self.read_into(queue, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn read_into(&self, queue: &ocl::Queue, memory: &mut [u8]) -> Result<()> {
         assert_eq!(memory.len(), self.bytes());
         // SAFETY: the slice is a whole image, and the call blocks until it has been written.
         call("clEnqueueReadImage", || unsafe {
@@ -180,12 +193,12 @@ impl Buffer {
         })
     }
 
-    /// The bytes from `offset` to the end.
-    pub fn read_from(&self, queue: &ocl::Queue, offset: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; self.bytes - offset];
+    /// Blocks until the bytes in `range` are there.
+    pub fn read(&self, queue: &ocl::Queue, range: Range<usize>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; range.len()];
         // SAFETY: the call blocks until the vector has been written.
         call("clEnqueueReadBuffer", || unsafe {
-            core::enqueue_read_buffer(queue, self.mem(), true, offset, &mut bytes, NO_WAIT, NO_EVENT)
+            core::enqueue_read_buffer(queue, self.mem(), true, range.start, &mut bytes, NO_WAIT, NO_EVENT)
         })?;
         Ok(bytes)
     }

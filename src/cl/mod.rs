@@ -21,6 +21,8 @@ mod runner;
 mod show;
 #[cfg(feature = "sketch")]
 mod store;
+#[cfg(feature = "sketch")]
+mod symptoms;
 
 pub use api::{Held, call, check};
 pub use context::{Context, Event, Queue, finish, flush};

@@ -9,8 +9,8 @@ use super::{Arg, Buffer, Context, Program};
 use crate::{
     Result,
     sketch::{
+        facts::Facts,
         number::{NumberType, Scalar},
-        scan::Scan,
         signature::Element,
     },
 };
@@ -49,7 +49,7 @@ pub fn source(types: &BTreeSet<String>) -> String {
 pub fn run(
     context: &Context,
     program: &Program,
-    scan: &Scan,
+    facts: &Facts,
     types: &BTreeSet<String>,
 ) -> Result<BTreeMap<String, Element>> {
     if types.is_empty() {
@@ -57,11 +57,11 @@ pub fn run(
     }
     let (queue, out) = (context.queue()?, Buffer::new(context, 8 * types.len())?);
     program.kernel(NAME)?.run(&queue, crate::Size::new(1, 1), &[Arg::Mem(out.mem())])?;
-    let answers: Vec<[u32; 2]> = bytemuck::pod_collect_to_vec(&out.read_from(&queue, 0)?);
+    let answers: Vec<[u32; 2]> = bytemuck::pod_collect_to_vec(&out.read(&queue, 0..out.bytes)?);
     let element = |(name, [bytes, code]): (&String, [u32; 2])| {
         let number = (code as usize).checked_sub(1).and_then(|at| numbers().nth(at));
         let bytes = (bytes as usize).max(1);
-        let other = || Element::Struct { name: name.clone(), bytes, fields: scan.fields(name, bytes) };
+        let other = || Element::Struct { name: name.clone(), bytes, fields: facts.fields(name, bytes) };
         (name.clone(), number.map_or_else(other, Element::Number))
     };
     Ok(types.iter().zip(answers).map(element).collect())

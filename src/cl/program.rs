@@ -50,7 +50,7 @@ impl Program {
     /// Raw calls, because `ocl` drops warnings and takes a failure with an empty log for success.
     fn build(self, context: &Context, options: &str) -> Result<(Option<Self>, String)> {
         let (program, device) = (self.0.as_ptr(), context.device.id.as_raw());
-        let options = CString::new(options).expect("the options are pixcl's own");
+        let options = CString::new(options).map_err(|_| Error::Usage("an option holds a NUL byte".into()))?;
         // SAFETY: one device and no callback are passed.
         let status = unsafe { ffi::clBuildProgram(program, 1, &device, options.as_ptr(), None, ptr::null_mut()) };
         // SAFETY: `read_text` passes a place of the size that it names.
@@ -59,8 +59,11 @@ impl Program {
         })
         .unwrap_or_default();
         // NVIDIA reports an undefined function, which only its assembler finds, as an invalid binary.
-        const FAILED: [i32; 2] =
-            [core::Status::CL_BUILD_PROGRAM_FAILURE as i32, core::Status::CL_INVALID_BINARY as i32];
+        const FAILED: [i32; 3] = [
+            core::Status::CL_BUILD_PROGRAM_FAILURE as i32,
+            core::Status::CL_INVALID_BINARY as i32,
+            core::Status::CL_INVALID_BUILD_OPTIONS as i32,
+        ];
         if FAILED.contains(&status) {
             return Ok((None, log));
         }

@@ -12,7 +12,7 @@ use crate::{
     Error, Result, Size,
     sketch::{
         number::Number,
-        plan::{Binding, Plan, Resource, Shape, Values},
+        plan::{Binding, Pass, Plan, Resource, Shape, Values},
     },
 };
 
@@ -127,6 +127,7 @@ impl Runner {
         };
         let same_start = own.picture == resource.picture
             && own.values == resource.values
+            && own.fill == resource.fill
             && own.is_mutable == resource.is_mutable
             && self.plan.is_written(index, false) == is_written;
         self.stores[index].clone().filter(|_| same_shape && same_start)
@@ -134,7 +135,12 @@ impl Runner {
 
     /// The same program and values, with a queue and state of its own.
     pub fn fresh_copy(&self) -> Result<Self> {
-        let copy = Self::new(&self.context, self.program.clone(), self.plan.clone(), self.canvas, None)?;
+        self.fresh_copy_for(self.plan.clone())
+    }
+
+    /// [`Self::fresh_copy`] with another plan, which has the same parameters.
+    pub fn fresh_copy_for(&self, plan: Arc<Plan>) -> Result<Self> {
+        let copy = Self::new(&self.context, self.program.clone(), plan, self.canvas, None)?;
         Ok(Self { params: self.params.clone(), ..copy })
     }
 
@@ -180,14 +186,7 @@ impl Runner {
 
     /// Enqueues one frame into `target`, adding a marker to `marks` after each pass.
     pub fn frame(&mut self, inputs: &Inputs, target: &Image, marks: Option<&mut Vec<Event>>) -> Result<()> {
-        match &mut self.stores[self.plan.screen] {
-            None => target.clear(&self.queue)?,
-            Some(store) if self.plan.resets_screen => {
-                store.swap();
-                store.reset(&self.queue)?;
-            }
-            Some(_) => {}
-        }
+        self.clear_screen(target)?;
         self.frame_uncleared(inputs, target, marks)
     }
 
@@ -198,46 +197,65 @@ impl Runner {
         target: &Image,
         mut marks: Option<&mut Vec<Event>>,
     ) -> Result<()> {
-        let (plan, queue) = (&*self.plan, &**self.queue);
-        let palette = (&self.show.palette, plan.palette.as_ref().map_or(0, |palette| palette.colours.len()));
-        let scene = Scene { queue, inputs, canvas: self.canvas, params: &self.params, palette, target: target.mem() };
-        for ((pass, launcher), spent) in plan.passes.iter().zip(&mut self.launchers).zip(&mut self.spent) {
-            if !std::mem::replace(spent, pass.once) {
-                launcher.run(pass, &scene, &mut self.stores)?;
-            }
+        for pass in 0..self.plan.passes.len() {
+            self.run_pass(pass, inputs, target)?;
             if let Some(marks) = &mut marks {
-                marks.push(Event::marker(queue)?);
+                marks.push(Event::marker(&self.queue)?);
             }
         }
-        let shown = self.inspected.unwrap_or(plan.screen);
-        match &self.stores[shown] {
-            Some(store) => self.show.draw(
-                &self.context,
-                queue,
-                (&store.current, &plan.resources[shown]),
-                shown == plan.screen,
-                target,
-            ),
-            None => Ok(()),
+        self.show(target)
+    }
+
+    /// The first step of a frame.
+    pub fn clear_screen(&mut self, target: &Image) -> Result<()> {
+        match &mut self.stores[self.plan.screen] {
+            None => target.clear(&self.queue),
+            Some(store) if self.plan.resets_screen => {
+                store.swap();
+                store.reset(&self.queue)
+            }
+            Some(_) => Ok(()),
         }
     }
 
-    /// Fails if a kernel has written past the end of a buffer. Waits for the queue.
-    pub fn check_bounds(&self) -> Result<()> {
-        for (store, resource) in self.stores.iter().zip(&self.plan.resources) {
-            if let Some(store) = store.as_ref().filter(|_| resource.is_mutable)
+    /// Enqueues the pass with this index, unless it runs once and has done so.
+    pub fn run_pass(&mut self, index: usize, inputs: &Inputs, target: &Image) -> Result<()> {
+        let pass = &self.plan.passes[index];
+        if std::mem::replace(&mut self.spent[index], pass.once) {
+            return Ok(());
+        }
+        let scene = Scene {
+            queue: &self.queue,
+            inputs,
+            canvas: self.canvas,
+            params: &self.params,
+            palette: (&self.show.palette, self.plan.palette.as_ref().map_or(0, |palette| palette.colours.len())),
+            target: target.mem(),
+        };
+        self.launchers[index].run(pass, &scene, &mut self.stores)
+    }
+
+    /// The last step of a frame.
+    pub fn show(&self, target: &Image) -> Result<()> {
+        let shown = self.inspected.unwrap_or(self.plan.screen);
+        let Some(store) = &self.stores[shown] else { return Ok(()) };
+        let source = (&*store.current, &self.plan.resources[shown]);
+        self.show.draw(&self.context, &self.queue, source, shown == self.plan.screen, target)
+    }
+
+    /// The bytes of the resource with this index, unless it is written straight into the target. Waits for the queue.
+    pub fn read(&self, index: usize) -> Result<Option<Vec<u8>>> {
+        self.stores[index].as_ref().map(|store| store.current.read(&self.queue)).transpose()
+    }
+
+    /// Fails if one of `passes` has written past the end of a buffer. Waits for the queue.
+    pub fn check_bounds(&self, passes: &[Pass]) -> Result<()> {
+        for (index, store) in self.stores.iter().enumerate() {
+            let writers: Vec<_> = passes.iter().filter(|pass| pass.writes.contains(&index)).collect();
+            if let Some(store) = store.as_ref().filter(|_| !writers.is_empty())
                 && store.is_overrun(&self.queue)?
             {
-                let (name, holds) = (&resource.name, resource.describe(self.canvas));
-                let flags = format!(
-                    "--pragma 'buffer {name} count=N' or 'buffer {name} layout=rgba'; if it expects another launch: --size, or --pragma 'pass KERNEL items=WxH local=WxH'"
-                );
-                return Err(resource
-                    .place
-                    .error(format!(
-                        "a kernel wrote out of bounds, past the {holds} of `{name}`; for more room: {flags}"
-                    ))
-                    .into());
+                return Err(self.plan.explain_overrun(index, &writers, self.canvas).into());
             }
         }
         Ok(())

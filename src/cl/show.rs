@@ -6,7 +6,7 @@ use super::{Arg, Buffer, Context, Image, Kernel, Program, store::Memory};
 use crate::{
     Result, Size,
     sketch::{
-        gallery,
+        Order, gallery,
         plan::{Plan, Resource, Shape},
     },
 };
@@ -103,7 +103,11 @@ impl Show {
             Shape::Buffer { view, .. } => {
                 let pixels = (shape.bytes(target.size) / (view.stride * view.scalar.bytes())).min(target.size.area());
                 let numbers = [view.scalar as u32, view.stride as u32, view.layout as u32, pixels as u32];
-                let own = [Arg::Bytes(bytemuck::cast_slice(&numbers))];
+                let steps = match view.order {
+                    Order::Rows => [1, target.size.width],
+                    Order::Columns => [target.size.height, 1],
+                };
+                let own = [Arg::Bytes(bytemuck::cast_slice(&numbers)), Arg::Bytes(bytemuck::cast_slice(&steps))];
                 self.kernels.get(context, "show_buffer")?.run(queue, target.size, &[&common[..], &own].concat())
             }
         }

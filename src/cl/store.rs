@@ -38,6 +38,14 @@ impl Memory {
         }
     }
 
+    /// Its bytes, without a buffer's guard. Waits for the queue.
+    pub fn read(&self, queue: &ocl::Queue) -> Result<Vec<u8>> {
+        match self {
+            Self::Image(image) => image.read_bytes(queue),
+            Self::Buffer(buffer, used) => buffer.read(queue, 0..*used),
+        }
+    }
+
     fn clear(&self, queue: &ocl::Queue) -> Result<()> {
         match self {
             Self::Image(image) => image.clear(queue),
@@ -155,7 +163,7 @@ impl Store {
     pub fn is_overrun(&self, queue: &ocl::Queue) -> Result<bool> {
         for memory in [&self.current].into_iter().chain(&self.previous) {
             if let Memory::Buffer(buffer, used) = &**memory
-                && buffer.read_from(queue, *used)?.iter().any(|&byte| byte != 0)
+                && buffer.read(queue, *used..buffer.bytes)?.iter().any(|&byte| byte != 0)
             {
                 return Ok(true);
             }

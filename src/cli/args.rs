@@ -30,7 +30,7 @@ pub enum Command {
     },
     /// Build a sketch, try one frame, and show what each argument is bound to
     #[command(mut_arg("file", |arg| arg.required(true)))]
-    Check(SketchArgs),
+    Check(CheckArgs),
     /// Export a picture, an animation or a video. Needs no display
     Render(RenderArgs),
     /// Measure the frame time of every route
@@ -95,6 +95,15 @@ pub struct SketchArgs {
     /// Give up on a frame after this long [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
+}
+
+#[derive(Debug, Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub sketch: SketchArgs,
+    /// Write pixcl's guesses into the file as pragmas, with the options given here that pragmas can hold
+    #[arg(long)]
+    pub write: bool,
 }
 
 #[derive(Debug, Args)]

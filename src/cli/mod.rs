@@ -8,6 +8,7 @@ mod render;
 
 use std::{
     env,
+    fs::File,
     io::{self, Write},
     path::Path,
     process::ExitCode,
@@ -72,12 +73,12 @@ fn missing_render() -> Option<Error> {
 impl Cli {
     fn compiler_crashed(&self, how: &str) -> Error {
         let sketch = match &self.command {
-            Some(Command::Check(args)) => args,
+            Some(Command::Check(args)) => &args.sketch,
             Some(Command::Render(args)) => &args.sketch,
             _ => &self.window.sketch,
         };
         let revision = sketch.sketch(Sketch::default()).load(&mut <_>::default());
-        revision.map_or_else(|error| error, |revision| Error::Sketch(revision.scan().explain_crash(how)))
+        revision.map_or_else(|error| error, |revision| Error::Sketch(revision.explain_crash(how)))
     }
 
     /// Whether frames go to standard output.
@@ -113,14 +114,17 @@ fn start(cli: &Cli) -> Result<u8> {
 
 /// In the worker.
 fn work(cli: &Cli) -> Result<u8> {
-    let (output, mut stream) = (child::take_output()?, None);
-    if cli.streams() {
-        stream = Some(output)
-    } else {
-        child::connect(output)
-    }
+    let output = child::take_output()?;
     let orders = child::listen();
-    let Ok(Order::Begin(resume)) = orders.recv() else { child::exit(1) };
+    let Ok(Order::Begin { resume, report_file }) = orders.recv() else { child::exit(1) };
+    let mut stream = None;
+    match report_file {
+        Some(path) => {
+            child::connect(File::create(&path).map_err(Error::file("write", &path))?);
+            stream = Some(output);
+        }
+        None => child::connect(output),
+    }
     watchdog::start(|reason| child::fault(reason));
     let outcome = match &cli.command {
         Some(Command::Check(args)) => render::check(args),

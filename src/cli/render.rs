@@ -2,30 +2,49 @@
 
 use std::{fs::File, io::ErrorKind};
 
-use super::args::{RenderArgs, SketchArgs};
+use super::args::{CheckArgs, RenderArgs};
 use crate::{
     Error, Frames, Result, Severity, Size, Sketch,
     export::{self, Clip, Gif, Kind, Raw, Staging},
-    live::child::{self, Report},
+    live::child::{self, Activity, Report},
     sketch::Files,
     terminal,
 };
 
 fn open(sketch: &Sketch, fps: f64, files: &mut Files) -> Result<Frames> {
-    child::report(&Report::Compiling(true));
+    child::report(&Report::Doing(Activity::Compiling));
     let mut frames = terminal::muted(|| Frames::load(sketch, fps, files))?;
-    child::report(&Report::Compiling(false));
+    child::report(&Report::Doing(Activity::Other));
+    frames.announce_launches(|launches| child::report(&Report::Doing(Activity::Running(launches))));
     terminal::diagnostics(&frames.take_warnings());
     Ok(frames)
 }
 
-pub fn check(args: &SketchArgs) -> Result<()> {
-    let sketch = args.sketch(Sketch::default());
+pub fn check(args: &CheckArgs) -> Result<()> {
+    let sketch = args.sketch.sketch(Sketch::default());
     let mut frames = open(&sketch, 60.0, &mut Files::default())?;
     child::print(frames.plan().describe(&frames.plan().values(&sketch.values)?));
     frames.next().transpose()?;
     terminal::diagnostics(&frames.take_warnings());
+    if args.write {
+        let changed = sketch.write_pragmas(&sketch.pragmas_to_settle(frames.plan()))?;
+        for path in &changed {
+            terminal::say(Severity::Note, format!("wrote the pragmas into {}", path.display()));
+        }
+        if changed.is_empty() {
+            terminal::say(Severity::Note, "the file says it all already, so it is unchanged");
+        }
+    } else {
+        advise_on_guesses(&frames);
+    }
     Ok(())
+}
+
+fn advise_on_guesses(frames: &Frames) {
+    if frames.plan().guesses.iter().any(|guess| guess.warning().is_some()) {
+        let advice = "--pragma 'TEXT' tries a pragma, and `pixcl check FILE --write` puts the guesses into the file";
+        terminal::say(Severity::Note, advice);
+    }
 }
 
 /// `stream` is standard output, where the frames are to go there.
@@ -67,6 +86,7 @@ pub fn render(args: &RenderArgs, stream: Option<File>) -> Result<()> {
     let encoded = export::encode(frames.by_ref().take(count as usize).inspect(|_| bar.inc(1)), args.scale, encoder);
     drop(bar);
     terminal::diagnostics(&frames.take_warnings());
+    advise_on_guesses(&frames);
     match encoded {
         // The reader has seen enough.
         Err(Error::Io { source, .. }) if kind == Kind::Raw && source.kind() == ErrorKind::BrokenPipe => {}

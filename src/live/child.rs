@@ -23,19 +23,31 @@ pub enum Report {
     Temporary(PathBuf),
     /// What to start the worker again with after a fault, or `None` for not starting it again.
     State(Option<Vec<u8>>),
-    /// Whether a crash from now on would be the compiler's.
-    Compiling(bool),
+    /// What a crash from now on would be caused by.
+    Doing(Activity),
     /// The worker is about to exit, because it can't use the device any more.
     Fault(String),
     /// The work is over, with this exit status. Only teardown is left.
     Done(u8),
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Activity {
+    Compiling,
+    /// The passes that this describes may be running.
+    Running(String),
+    Other,
+}
+
 /// What the supervisor tells a worker.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
     /// Comes first.
-    Begin(Option<Resume>),
+    Begin {
+        resume: Option<Resume>,
+        /// The file to report to, if standard output is taken by frames.
+        report_file: Option<PathBuf>,
+    },
     /// The user has interrupted: save what is under way, and exit.
     Close,
 }

@@ -38,6 +38,8 @@ pub struct Job {
 pub enum Answer {
     /// It builds. The trial comes next.
     Reflected(Reflection),
+    /// The trial is about to run the passes that this describes.
+    Launching(String),
     Passed {
         binary: ByteBuf,
         warnings: Vec<Diagnostic>,
@@ -51,8 +53,8 @@ struct Helper {
     context: Option<Context>,
     /// The last job's, whose pictures the next may leave out.
     last: Option<Revision>,
-    /// The last source that built. An edit to a comment or a pragma needs no compiler.
-    built: Option<(String, Arc<Program>, Reflection)>,
+    /// The program of the last job, if it built. An edit to a comment or a pragma needs no compiler.
+    built: Option<(Arc<Program>, Reflection)>,
     /// The last trial, whose unchanging resources serve the next.
     tried: Option<Frames>,
 }
@@ -83,26 +85,26 @@ pub fn serve() -> Result<u8> {
 }
 
 impl Helper {
-    fn run(&mut self, mut job: Job, answer: &impl Fn(Answer)) -> Result<()> {
-        self.last.iter().for_each(|earlier| job.revision.adopt_pictures(earlier));
-        self.last = Some(job.revision.clone());
+    fn run(&mut self, mut job: Job, answer: &(impl Fn(Answer) + Clone + 'static)) -> Result<()> {
+        if let Some(earlier) = &self.last {
+            job.revision.adopt_pictures(earlier);
+        }
+        let earlier = self.last.replace(job.revision.clone());
+        let is_same = earlier.is_some_and(|earlier| earlier.compiles_like(&job.revision));
+        // Warnings carry places, which a comment can move.
+        let same = self.built.take().filter(|(_, reflection)| is_same && reflection.warnings.is_empty());
         let _watch = watchdog::build(job.timeout);
         let context = match self.context.take().filter(|context| context.device.index == job.device) {
             Some(context) => context,
             None => Context::new(&Device::choose(Some(&job.device.to_string()), |_| false)?)?,
         };
         let context = self.context.insert(context);
-        // Warnings carry places, which a comment can move.
-        let same = self
-            .built
-            .as_ref()
-            .filter(|(earlier, _, said)| *earlier == job.revision.source.text && said.warnings.is_empty());
         let (program, reflection) = match same {
-            Some((_, program, reflection)) => (program.clone(), reflection.clone()),
+            Some(built) => built,
             None => cl::build(context, &job.revision).map(|(program, reflection)| (Arc::new(program), reflection))?,
         };
         answer(Answer::Reflected(reflection.clone()));
-        let (_, program, reflection) = self.built.insert((job.revision.source.text.clone(), program, reflection));
+        let (program, reflection) = self.built.insert((program, reflection));
         // The viewer makes the same plan, and finds any mistake in it itself.
         let (Some(mut trial), Ok(plan)) = (job.trial, job.revision.plan(&reflection.signatures)) else { return Ok(()) };
         trial.tuning.follow(&plan);
@@ -114,6 +116,8 @@ impl Helper {
             runner.restart()?;
         }
         let frames = self.tried.insert(Frames::of(runner, trial.inputs, job.timeout)?);
+        let announce = answer.clone();
+        frames.announce_launches(move |launches| announce(Answer::Launching(launches)));
         frames.next().transpose()?;
         answer(Answer::Passed { binary: program.binary()?.into(), warnings: frames.take_warnings() });
         Ok(())

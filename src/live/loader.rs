@@ -126,6 +126,8 @@ struct Underway {
     wants_trial: bool,
     /// From the helper's first answer on.
     planned: Option<(Arc<Plan>, Vec<Diagnostic>)>,
+    /// The passes that the trial may be running.
+    launches: Option<String>,
     /// Whether a helper was killed over it before.
     is_retry: bool,
 }
@@ -226,7 +228,7 @@ impl Work {
         }
         let (device, timeout, trial) = (self.context.device.index, self.sketch.timeout, wants_trial.then(&self.trial));
         self.helpers.give(Job { revision: revision.clone(), device, timeout, trial }, earlier.as_ref())?;
-        self.underway = Some(Underway { wants_trial, planned: None, is_retry });
+        self.underway = Some(Underway { wants_trial, planned: None, launches: None, is_retry });
         Ok(())
     }
 
@@ -234,7 +236,7 @@ impl Work {
         let revision = self.last.as_ref().expect("a job has a revision");
         let plan = Arc::new(revision.plan(&reflection.signatures)?);
         (self.publish)(Update::Planned { plan: plan.clone(), is_stopped: self.stopped.is_some() });
-        let warnings = [reflection.warnings, plan.warnings.clone()].concat();
+        let warnings = [reflection.warnings, plan.warnings()].concat();
         Ok((plan, warnings))
     }
 
@@ -265,18 +267,26 @@ impl Work {
                 self.underway = Some(job).filter(|job| job.wants_trial);
                 return Ok(());
             }
+            (Some(Answer::Launching(launches)), planned) => {
+                self.underway = Some(Underway { planned, launches: Some(launches), ..job });
+                return Ok(());
+            }
+            // What the trial has found says more than the guesses that led to it, and the window has room for few.
             (Some(Answer::Passed { binary, warnings }), Some((plan, earlier))) => {
-                return self.ready(Program::load(&self.context, &binary)?, plan, [earlier, warnings].concat());
+                return self.ready(Program::load(&self.context, &binary)?, plan, [warnings, earlier].concat());
             }
             (Some(Answer::Mistakes(diagnostics)), _) if !is_trial => return Err(Error::Sketch(diagnostics)),
             (Some(Answer::Mistakes(diagnostics)), _) => Error::Sketch(diagnostics),
             (Some(Answer::Failed(reason)), _) => Error::Fault(reason),
             (_, _) => match self.helpers.active.as_mut().and_then(Process::crash) {
-                Some(how) if is_trial => Error::Fault(format!(
-                    "the kernel crashed at its trial frame ({how}): look for an access out of bounds"
-                )),
+                Some(how) if is_trial => {
+                    let culprit = job.launches.as_deref().unwrap_or("the kernel");
+                    Error::Fault(format!(
+                        "{culprit} crashed at its trial frame ({how}): look for an access out of bounds"
+                    ))
+                }
                 Some(how) => {
-                    Error::Sketch(self.last.iter().flat_map(|revision| revision.scan().explain_crash(&how)).collect())
+                    Error::Sketch(self.last.iter().flat_map(|revision| revision.explain_crash(&how)).collect())
                 }
                 None if job.is_retry => Error::Fault("the build was killed: is the machine out of memory?".into()),
                 None => return self.load(true),

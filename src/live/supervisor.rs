@@ -2,9 +2,9 @@
 
 use std::{
     env, fs,
-    io::{self, Write},
+    io::{self, Read, Write},
     path::Path,
-    process::{Child, Stdio},
+    process::{Child, ExitStatus, Stdio},
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
@@ -13,7 +13,7 @@ use std::{
 };
 
 use super::{
-    child::{Order, Report, Resume},
+    child::{Activity, Order, Report, Resume},
     wire,
 };
 use crate::{Error, Result, wait};
@@ -42,6 +42,16 @@ impl Shared {
         })
     }
 
+    /// The worker's exit status, if it ends within `patience`.
+    fn wait(&self, patience: Duration) -> Option<ExitStatus> {
+        let mut status = None;
+        let _ = wait::until(patience, || {
+            status = self.with_worker(|worker| worker.as_mut()?.try_wait().ok()?);
+            Ok(status.is_some())
+        });
+        status
+    }
+
     fn kill(&self) {
         self.with_worker(|worker| worker.as_mut().map(Child::kill));
     }
@@ -52,7 +62,7 @@ pub enum Work {
     /// With what to do, before it is removed, with a folder that a worker leaves.
     Window(fn(&Path)),
     Command,
-    /// The worker writes to standard output itself, and reports nothing.
+    /// The worker writes to standard output itself.
     Stream,
 }
 
@@ -98,34 +108,39 @@ fn run_worker(shared: &Shared, work: Work, environment: &[(&str, &str)], resume:
     if streams {
         command.stdout(Stdio::inherit());
     }
+    let report_file = streams.then(tempfile::NamedTempFile::new).transpose()?;
     let mut worker = command.spawn()?;
-    let mut reports = worker.stdout.take();
+    let pipe = worker.stdout.take();
     shared.with_worker(|slot| *slot = Some(worker));
     if shared.interrupted.load(Ordering::SeqCst) {
         shared.kill();
     }
     // A worker that has died already is dealt with below.
-    shared.order(&Order::Begin(resume));
+    shared.order(&Order::Begin { resume, report_file: report_file.as_ref().map(|file| file.path().into()) });
+    let mut reports: Box<dyn Read> = match report_file {
+        None => Box::new(pipe.expect("it is piped")),
+        // The end of a file says nothing about its writer, so these reports are read once the worker has gone.
+        Some(file) => {
+            shared.wait(Duration::MAX);
+            Box::new(file)
+        }
+    };
 
     let (mut temporaries, mut state, mut end, mut printed) = (Vec::new(), None, None, Ok(()));
-    let mut is_compiling = false;
+    let mut activity = Activity::Other;
     while end.is_none()
-        && let Some(report) = reports.as_mut().and_then(wire::receive)
+        && let Some(report) = wire::receive(&mut reports)
     {
         match report {
             Report::Output(text) => printed = printed.and_then(|()| io::stdout().write_all(text.as_bytes())),
             Report::Temporary(path) => temporaries.push(path),
-            Report::Compiling(now) => is_compiling = now,
+            Report::Doing(now) => activity = now,
             Report::State(latest) => state = latest,
             Report::Fault(reason) => end = Some(End::Fault(reason, state.take())),
             Report::Done(status) => end = Some(End::Status(status)),
         }
     }
-    let mut status = None;
-    let _ = wait::until(if streams { Duration::MAX } else { TEARDOWN }, || {
-        status = shared.with_worker(|worker| worker.as_mut()?.try_wait().ok()?);
-        Ok(status.is_some())
-    });
+    let status = shared.wait(TEARDOWN);
     shared.kill();
     for folder in &temporaries {
         if let Work::Window(salvage) = work {
@@ -136,18 +151,21 @@ fn run_worker(shared: &Shared, work: Work, environment: &[(&str, &str)], resume:
     // A closed pipe only means that the reader has seen enough.
     printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
     Ok(end.unwrap_or_else(|| match (status.and_then(wire::crash), status.and_then(|status| status.code())) {
-        (Some(how), _) if is_compiling => End::Compiler(how),
-        (Some(how), _) => End::Fault(
-            format!(
-                "the kernel or the driver crashed ({how}): look for an access out of bounds, or run `pixcl doctor`"
-            ),
-            state,
-        ),
-        (None, Some(code)) if streams => End::Status(code as u8),
+        (Some(how), _) => match activity {
+            Activity::Compiling => End::Compiler(how),
+            Activity::Running(launches) => End::Fault(crash_message(&how, &format!(" in {launches}")), state),
+            Activity::Other => End::Fault(crash_message(&how, ""), state),
+        },
         // Compilers exit like this when they can't write their cache, and Xlib when the display goes.
         (None, Some(_)) => {
             End::Fault("a driver ended the process: is the disk full, or the display gone?".into(), None)
         }
         (None, None) => End::Fault("the worker process was killed".into(), None),
     }))
+}
+
+fn crash_message(how: &str, whereabouts: &str) -> String {
+    format!(
+        "the kernel or the driver crashed ({how}){whereabouts}: look for an access out of bounds, or run `pixcl doctor`"
+    )
 }

@@ -1,15 +1,20 @@
 //! Sketches: their source, pragmas, palettes and pictures, and the plan that binds their arguments.
 //! Nothing here touches a device.
 
+mod c;
+#[cfg(feature = "window")]
+mod edit;
+pub mod facts;
 mod files;
 pub mod gallery;
+pub mod infer;
 pub mod number;
+mod outline;
 pub mod palette;
 mod picture;
 pub mod plan;
 mod pragma;
 mod revision;
-pub mod scan;
 mod settings;
 pub mod signature;
 pub mod source;
@@ -23,7 +28,7 @@ use std::{
 pub use files::{Files, text};
 pub use picture::Picture;
 pub use revision::Revision;
-pub use settings::{Layout, Sampling};
+pub use settings::{Items, Layout, Order, Sampling};
 
 use crate::Size;
 
@@ -35,7 +40,7 @@ use crate::Size;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sketch {
-    origin: Origin,
+    main: MainFile,
     pragmas: Vec<String>,
     kernel: Option<String>,
     defines: Vec<String>,
@@ -47,7 +52,7 @@ pub struct Sketch {
 }
 
 #[derive(Clone, Debug)]
-enum Origin {
+enum MainFile {
     Path(PathBuf),
     Text(String),
 }
@@ -58,17 +63,26 @@ impl Sketch {
 
     /// The sketch in the file at `path` or, if there is no such file, the gallery sketch of that name.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self::new(Origin::Path(path.into()))
+        Self::new(MainFile::Path(path.into()))
     }
 
     /// The sketch whose OpenCL C is `source`. Paths in it are relative to the working directory.
     pub fn source(source: impl Into<String>) -> Self {
-        Self::new(Origin::Text(source.into()))
+        Self::new(MainFile::Text(source.into()))
     }
 
-    fn new(origin: Origin) -> Self {
-        let (pragmas, kernel, defines, include_dirs, values, seed, device) = <_>::default();
-        Self { origin, pragmas, kernel, defines, include_dirs, values, seed, device, timeout: Self::DEFAULT_TIMEOUT }
+    fn new(main: MainFile) -> Self {
+        Self {
+            main,
+            pragmas: Vec::new(),
+            kernel: None,
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            values: Vec::new(),
+            seed: 0,
+            device: None,
+            timeout: Self::DEFAULT_TIMEOUT,
+        }
     }
 
     /// Acts as one more `#pragma pixcl TEXT` line, which wins over the file.
@@ -126,9 +140,11 @@ impl Sketch {
 
     /// The file's name without its extension.
     pub(crate) fn name(&self) -> String {
-        match &self.origin {
-            Origin::Path(path) => path.file_stem().unwrap_or_default().to_string_lossy().trim_start_matches('<').into(),
-            Origin::Text(_) => "sketch".into(),
+        match &self.main {
+            MainFile::Path(path) => {
+                path.file_stem().unwrap_or_default().to_string_lossy().trim_start_matches('<').into()
+            }
+            MainFile::Text(_) => "sketch".into(),
         }
     }
 

@@ -58,6 +58,19 @@ impl Scalar {
         }
     }
 
+    /// The value in `bytes`, which are as many as this type has.
+    pub fn decode(self, bytes: &[u8]) -> Number {
+        match (self, self.limits()) {
+            (Self::Float, _) => Number::Real(bytemuck::pod_read_unaligned::<f32>(bytes).into()),
+            (Self::Half, _) => Number::Real(half::f16::from_bits(bytemuck::pod_read_unaligned(bytes)).into()),
+            (_, None) => Number::Real(bytemuck::pod_read_unaligned(bytes)),
+            (_, Some((least, greatest))) => {
+                let unsigned = bytes.iter().rev().fold(0, |high, &byte| high << 8 | i128::from(byte));
+                Number::Int(if unsigned > greatest { unsigned + 2 * least } else { unsigned })
+            }
+        }
+    }
+
     /// `value`, if this type can hold it.
     pub fn admit(self, value: Number) -> Result<Number, String> {
         let Some((least, greatest)) = self.limits() else { return Ok(Number::Real(value.real())) };
@@ -126,6 +139,12 @@ impl Number {
             Self::Int(whole) => whole as f64,
             Self::Real(real) => real,
         }
+    }
+}
+
+impl From<i32> for Number {
+    fn from(whole: i32) -> Self {
+        Self::Int(whole.into())
     }
 }
 

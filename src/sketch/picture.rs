@@ -58,6 +58,20 @@ impl Picture {
         Ok(Self { place: place.clone(), ..files.read_picture(path, |encoded, hash| Self::parse(path, encoded, hash))? })
     }
 
+    /// One white pixel, which fills whatever it is resampled to.
+    pub fn white() -> Self {
+        let pixel = image::RgbaImage::from_pixel(1, 1, [u8::MAX; 4].into());
+        Self {
+            name: "white".into(),
+            size: Size::new(1, 1),
+            deep: false,
+            place: Place::default(),
+            fingerprint: 0,
+            encoded: Arc::default(),
+            decoded: Arc::new(Ok(pixel.into()).into()),
+        }
+    }
+
     fn parse(path: &Path, encoded: Vec<u8>, fingerprint: u64) -> Result<Self> {
         let name = path.display().to_string();
         let failed =

@@ -1,8 +1,12 @@
 //! The words of one pragma, each with its place.
 
-use std::{path::PathBuf, str::FromStr};
+use std::{ops::Range, path::PathBuf, str::FromStr};
 
-use super::{files, source::PragmaLine, suggest};
+use super::{
+    files,
+    source::{Origin, PragmaLine},
+    suggest,
+};
 use crate::{Diagnostic, Place};
 
 pub type Parsed<T> = Result<T, Diagnostic>;
@@ -11,6 +15,9 @@ pub type Parsed<T> = Result<T, Diagnostic>;
 pub struct Word {
     pub text: String,
     pub place: Place,
+    pub origin: Origin,
+    /// Where it is spelt in its pragma's text, with its quotes and spaces.
+    pub span: Range<usize>,
 }
 
 impl Word {
@@ -40,9 +47,11 @@ impl Word {
 
     pub fn split(&self, separator: &str) -> Option<(Self, Self)> {
         let (left, right) = self.text.split_once(separator)?;
-        let column = self.place.column + (left.chars().count() + separator.len()) as u32;
-        let right = Self { text: right.into(), place: Place { column, ..self.place.clone() } };
-        Some((Self { text: left.into(), place: self.place.clone() }, right))
+        let mut right = Self { text: right.into(), ..self.clone() };
+        if self.origin != Origin::Guess {
+            right.place.column += (left.chars().count() + separator.len()) as u32;
+        }
+        Some((Self { text: left.into(), ..self.clone() }, right))
     }
 }
 
@@ -60,7 +69,7 @@ impl<'a> Words<'a> {
     pub fn new(line: &'a PragmaLine) -> Parsed<Self> {
         let text = line.text.trim_end_matches(|c: char| c.is_whitespace() || c == ';');
         if text.len() > Self::MAX_LENGTH {
-            return Err(line.place.error("this pragma is past the limit of 64 KiB"));
+            return Err(line.place(0).error("this pragma is past the limit of 64 KiB"));
         }
         let (mut words, mut quoted, mut ended) = (Vec::<Word>::new(), false, true);
         let mut chars = text.char_indices().peekable();
@@ -70,10 +79,11 @@ impl<'a> Words<'a> {
                 continue;
             }
             if std::mem::take(&mut ended) && !words.last().is_some_and(|last| joins(&last.text, &text[at..])) {
-                words.push(Word { text: String::new(), place: line.place.at_byte(line.offset + at) });
+                words.push(Word { text: String::new(), place: line.place(at), origin: line.origin, span: at..at });
             }
             let count = words.len();
             let word = words.last_mut().expect("a word has begun");
+            word.span.end = at + c.len_utf8();
             if count > Self::MAX_WORDS {
                 return Err(word.place.error("this pragma has too many words"));
             } else if c == '"' && !(quoted && chars.next_if(|&(_, next)| next == '"').is_some()) {
@@ -89,7 +99,7 @@ impl<'a> Words<'a> {
     }
 
     pub fn next(&mut self, what: &str) -> Parsed<Word> {
-        let end = || self.line.place.at_byte(self.line.offset + self.line.text.trim_end().len());
+        let end = || self.line.place(self.line.text.trim_end().len());
         self.rest.next().ok_or_else(|| end().error(format!("expected {what}")))
     }
 
@@ -127,7 +137,21 @@ impl<'a> Words<'a> {
     }
 
     pub fn path(&self, written: &str) -> PathBuf {
-        self.line.folder.as_ref().map_or_else(|| written.into(), |folder| files::resolve(folder, written))
+        match self.line.file.as_ref().and_then(|file| file.parent()) {
+            Some(folder) => files::resolve(folder, written),
+            None => written.into(),
+        }
+    }
+
+    pub fn take_rest(&mut self) -> Vec<Word> {
+        self.rest.by_ref().collect()
+    }
+
+    /// The name and the file in the `[NAME=]FILE` of an `input`. A file's own name may hold an equals sign.
+    pub fn split_input(&self, word: &Word) -> Option<(Word, Word)> {
+        let (name, file) = word.split("=")?;
+        let is_name = name.text.chars().all(|c| c.is_alphanumeric() || c == '_');
+        (is_name && !self.path(&word.text).exists()).then_some((name, file))
     }
 }
 
@@ -135,7 +159,7 @@ impl<'a> Words<'a> {
 fn joins(before: &str, after: &str) -> bool {
     let digit = |c: char| c.is_ascii_digit();
     let times = ['x', 'X', '×'];
-    let marks = [",", "=", ".."];
+    let marks = [",", "=", "..", "*"];
     let is_size =
         |text: &str| text.rsplit('=').next().is_some_and(|value| !value.is_empty() && value.chars().all(digit));
     marks.iter().any(|mark| {
@@ -151,8 +175,7 @@ mod tests {
     use super::*;
 
     fn words(text: &str) -> Vec<String> {
-        let line =
-            PragmaLine { text: text.into(), place: Place::command_line(text), offset: 0, folder: None, is_ours: true };
+        let line = PragmaLine::given(text);
         Words::new(&line).unwrap().rest.map(|word| word.text).collect()
     }
 

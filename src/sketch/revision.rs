@@ -2,76 +2,84 @@
 
 use std::{collections::BTreeMap, io, path::PathBuf};
 
+use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Files, Origin, Picture, Sketch, files, gallery,
+    Files, MainFile, Picture, Sketch,
+    facts::Facts,
+    files, gallery,
+    number::Literal,
     palette::Palette,
     plan::Plan,
-    scan::Scan,
-    settings::Settings,
-    source::{self, PragmaLine, Source},
+    settings::{Located, Settings},
+    source::{self, Assembled, Options, PragmaLine, Source},
 };
-use crate::{Error, Place, Result, Size};
+use crate::{Diagnostic, Error, Place, Result, Size};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Revision {
     pub source: Source,
+    pub facts: Facts,
     pub(super) settings: Settings,
     pub(super) kernel: Option<String>,
-    /// The names given to `--set`, which are parameters whatever else they look like.
-    pub(super) set_names: Vec<String>,
+    /// The values given with the sketch. Their names are parameters, whatever else they look like.
+    /// A value that can't be read is `None` here, and is refused when the values are checked against the plan.
+    pub(super) given_values: BTreeMap<String, Option<Literal>>,
     pub(super) palette: Option<Palette>,
-    /// By resource. The input that names none is under the empty name.
-    pub(super) pictures: BTreeMap<String, Picture>,
+    pub(super) pictures: BTreeMap<PathBuf, Picture>,
+}
+
+/// A file that a sketch names and that can't be read is a mistake in that line of the sketch.
+fn blame_line(place: &Place, error: Error) -> Error {
+    match error {
+        Error::Io { .. } if !place.is_command_line() => place.error(error).into(),
+        other => other,
+    }
 }
 
 impl Sketch {
     /// Reads the sketch and all that it uses. Every path looked at goes into `files`, whether or not the load succeeds.
     pub(crate) fn load(&self, files: &mut Files) -> Result<Revision> {
-        let (path, text) = self.read(files)?;
-        let (source, mut pragmas) = source::assemble(&path, text, &self.defines, &self.include_dirs, files)?;
-        pragmas.extend(self.pragmas.iter().map(|text| {
-            let rest = text.trim_start().trim_start_matches("#pragma pixcl ");
-            PragmaLine {
-                text: rest.into(),
-                place: Place::command_line(text),
-                offset: text.len() - rest.len(),
-                folder: None,
-                is_ours: true,
-            }
-        }));
+        let arena = Bump::new();
+        let Assembled { source, mut pragmas, tokens, mut macros, .. } = self.assemble(files, &arena)?;
+        pragmas.extend(self.pragmas.iter().map(|text| PragmaLine::given(text)));
         let mut settings = Settings::default();
         let mistakes: Vec<_> = pragmas.iter().filter_map(|line| settings.read(line).err()).take(20).collect();
         if !mistakes.is_empty() {
             return Err(Error::Sketch(mistakes));
         }
-        // A file that a sketch names and that can't be read is a mistake in that line of the sketch.
-        let at = |place: &Place, error| match error {
-            Error::Io { .. } if !place.is_command_line() => place.error(error).into(),
-            other => other,
-        };
         let palette = match &settings.palette {
-            Some(said) => said.value.load(&said.place, files).map_err(|error| at(&said.place, error))?,
+            Some(Located { value, place, .. }) => value.load(place, files).map_err(|error| blame_line(place, error))?,
             None => None,
         };
-        let named = settings.resources.iter().map(|(name, spec)| (name.as_str(), &spec.file));
         let mut pictures = BTreeMap::new();
-        for (name, file) in named.chain([("", &settings.input)]) {
-            if let Some(said) = file {
-                let picture = Picture::open(&said.value, &said.place, files).map_err(|error| at(&said.place, error))?;
-                pictures.insert(name.into(), picture);
-            }
+        for Located { value: path, place, .. } in settings.picture_files() {
+            let picture = Picture::open(path, place, files).map_err(|error| blame_line(place, error))?;
+            pictures.insert(path.clone(), picture);
         }
-        let set_names = self.values.iter().map(|(name, _)| name.clone()).collect();
-        Ok(Revision { source, settings, kernel: self.kernel.clone(), set_names, palette, pictures })
+        Ok(Revision {
+            source,
+            facts: Facts::new(arena.alloc_slice_copy(&tokens), &mut macros, &arena),
+            settings,
+            kernel: self.kernel.clone(),
+            given_values: self.values.iter().map(|(name, text)| (name.clone(), text.parse().ok())).collect(),
+            palette,
+            pictures,
+        })
+    }
+
+    pub(super) fn assemble<'a>(&self, files: &mut Files, arena: &'a Bump) -> Result<Assembled<'a>> {
+        let (path, text) = self.read(files)?;
+        let options = Options { defines: &self.defines, include_dirs: &self.include_dirs };
+        Ok(source::assemble(&path, text, options, files, arena)?)
     }
 
     /// The main file's path and text.
     pub(crate) fn read(&self, files: &mut Files) -> Result<(PathBuf, String)> {
-        let path = match &self.origin {
-            Origin::Text(text) => return Ok(("<source>".into(), files::text(text.as_bytes()))),
-            Origin::Path(path) => path,
+        let path = match &self.main {
+            MainFile::Text(text) => return Ok(("<source>".into(), files::text(text.as_bytes()))),
+            MainFile::Path(path) => path,
         };
         let name = path.to_string_lossy();
         let is_bare = !name.contains(['.', '/', '\\']) && !path.is_file();
@@ -92,15 +100,30 @@ impl Sketch {
 }
 
 impl Revision {
-    /// What the text says of the kernels, beyond what a driver reflects.
-    pub fn scan(&self) -> Scan<'_> {
-        Scan::new(&self.source)
+    /// The options for the driver's compiler, each with its place.
+    pub fn build_options(&self) -> impl Iterator<Item = (&str, &Place)> {
+        self.settings.options.iter().map(|option| (option.value.as_str(), &option.place))
+    }
+
+    /// Whether a program that was built for `other` serves for this revision too.
+    pub fn compiles_like(&self, other: &Self) -> bool {
+        let is_same =
+            self.build_options().map(|(option, _)| option).eq(other.build_options().map(|(option, _)| option));
+        is_same && self.source.text == other.source.text
+    }
+
+    /// What to say when the compiler has crashed on this revision, in the way that `how` names.
+    pub fn explain_crash(&self, how: &str) -> Vec<Diagnostic> {
+        self.facts.dialect.explain_crash(&self.source, how)
     }
 
     /// The canvas, as far as it is known before the build.
     pub fn likely_size(&self) -> Option<Size> {
-        let picture = || self.pictures.values().next().map_or(Plan::DEFAULT_SIZE, |picture| picture.size);
-        self.settings.size.as_ref().map_or_else(|| Some(picture()), |said| said.value)
+        match (&self.settings.size, self.settings.picture_files().next()) {
+            (Some(size), _) => size.value,
+            (None, Some(file)) => Some(self.pictures[&file.value].size),
+            (None, None) => Some(Plan::DEFAULT_SIZE),
+        }
     }
 
     /// Takes over the pictures of `earlier`, decoded or not, where they are the same.

@@ -8,7 +8,11 @@ use super::{
     pacing::History,
     session::Session,
 };
-use crate::{Error, Result, Severity, Size, live::child, terminal, watchdog};
+use crate::{
+    Error, Result, Severity, Size,
+    live::child::{self, Activity, Report},
+    terminal, watchdog,
+};
 
 /// The longest that the event loop is kept waiting for a frame.
 const PATIENCE: Duration = Duration::from_millis(10);
@@ -85,6 +89,10 @@ impl App {
         }
         if !is_change {
             return Ok(true);
+        }
+        if let Some(runner) = &self.player.runner {
+            let launches = runner.plan.describe_launches(0..runner.plan.passes.len(), runner.canvas);
+            child::report(&Report::Doing(Activity::Running(launches)));
         }
         if let Some(built) = built {
             if was_running {

@@ -78,6 +78,31 @@ fn compiler_messages_point_into_the_users_own_files() {
 }
 
 #[test]
+fn a_message_keeps_its_place_whatever_moves_the_code() {
+    let sandbox = Sandbox::new();
+    for (before, spaces, place) in
+        [("", "", "1:22"), ("// One.\n/* Two. */\n", "", "3:22"), ("#line 50\n", "  ", "2:24")]
+    {
+        sandbox.write("a.cl", format!("{before}int f(void) {{ return {spaces}3.25f; }}\n{}", solid("", "f()")));
+        let warned = sandbox.ok("check a.cl").err;
+        assert!(warned.starts_with(&format!("a.cl:{place}: warning: implicit conversion")), "{warned}");
+    }
+    sandbox.write("a.cl", "\nfloat h(float x);\n".to_owned() + &solid("", "h(x)"));
+    sandbox.fails("check a.cl", 1, "a.cl:2:7: error: `h` is declared here, but never defined");
+}
+
+#[test]
+fn options_reach_the_compiler_or_are_refused_at_their_pragma() {
+    let code = "#ifdef __FAST_RELAXED_MATH__\n#define V 9\n#else\n#define V 1\n#endif\n".to_owned() + &solid("", "V");
+    let sandbox = Sandbox::with(&code);
+    assert_eq!(sandbox.colour("a.cl"), [1; 3]);
+    assert_eq!(sandbox.colour("a.cl --pragma 'options -cl-mad-enable -cl-fast-relaxed-math'"), [9; 3]);
+    sandbox.write("a.cl", format!("\n#pragma pixcl options -cl-mad-enable -cl-quick\n{code}"));
+    let refused = sandbox.fails("check a.cl", 1, "refuses `-cl-quick`");
+    assert!(refused.err.starts_with("a.cl:2:38: error: "), "{}", refused.err);
+}
+
+#[test]
 fn missing_and_oversized_files_are_refused() {
     let sandbox = Sandbox::new();
     for command in ["", "check", "bench", "render -o a.png"] {

@@ -7,7 +7,7 @@ use crate::{
 
 pub const WILD_WRITE: &str = "data[(1L << 40) + x] = 1;";
 pub const OVERRUN: &str = "data[y * get_global_size(0) + x + 3] = 1;";
-const ENDLESS: &str = "while (((volatile global int *)data)[0] == 0) {}";
+const ENDLESS: &str = "while (((volatile global int *)data)[x] == 0) {}";
 
 /// A moving picture whose red is `red` and whose blue is the parameter, and that does `fault` when `condition` holds.
 pub fn faulty(red: u8, condition: &str, fault: &str) -> String {
@@ -32,7 +32,7 @@ fn a_fault_at_the_trial_frame_costs_nothing() {
     moves(&live, 1);
     let viewer = live.worker();
     for (fault, message) in [
-        (WILD_WRITE, "the kernel crashed at its trial frame (SIGSEGV)"),
+        (WILD_WRITE, "pass `k` (16x16 items, with no `local=`) crashed at its trial frame (SIGSEGV)"),
         (OVERRUN, "wrote out of bounds"),
         (ENDLESS, "did not finish within 1 s"),
         ("int CRASH_COMPILER;", "the compiler crashed"),
@@ -80,7 +80,7 @@ fn a_helper_that_is_killed_gets_one_more_try() {
 
 #[test]
 fn a_later_fault_brings_the_window_back_as_it_was() {
-    for (fault, message) in [(WILD_WRITE, "crashed (SIGSEGV)"), (ENDLESS, "did not finish within 1 s")] {
+    for (fault, message) in [(WILD_WRITE, "crashed (SIGSEGV) in pass `k`"), (ENDLESS, "did not finish within 1 s")] {
         let desktop = Desktop::with(faulty(1, "mouse.z", fault));
         let live = desktop.open(&format!("a.cl --set level=77 --timeout 1 {WINDOW}"));
         moves(&live, 1);
@@ -144,6 +144,11 @@ fn commands_print_the_cause_and_exit_with_1() {
         }
     }
     assert_eq!(sandbox.files(), ["a.cl"]);
+    let passes = "#pragma pixcl pass calm\n#pragma pixcl pass k local=4x2\nkernel void calm(global int *data) {}\n";
+    sandbox.write("a.cl", passes.to_owned() + &faulty(1, "1", WILD_WRITE));
+    for command in ["check", "render -o -"] {
+        sandbox.fails(&format!("{command} a.cl"), 1, "crashed (SIGSEGV) in pass `k` (16x16 items, in groups of 4x2):");
+    }
     sandbox.write("a.cl", solid(", int CRASH_COMPILER", "x, y, oops"));
     sandbox.layer("plain").fails(
         "check a.cl",

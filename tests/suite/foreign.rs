@@ -77,27 +77,86 @@ fn a_filter_takes_the_input_and_its_size() {
 }
 
 #[test]
-fn what_cannot_be_known_is_said_with_its_flag() {
-    let sandbox = Sandbox::with(kernel(
-        "global float *u, global float *v, int W, float gain",
-        PLACE,
-        "u[i] = 1000 * gain; v[i] = 2 * x;",
-    ));
-    sandbox.fails("check a.cl", 1, "writes `u` and `v`: say which is the picture with --pragma 'bind NAME screen'");
-    let warned = sandbox.ok("render a.cl -o a.png --size 7x5 --pragma 'bind u screen'").err;
-    assert!(
-        warned.contains("`gain` has no default") && warned.contains("is taken to hold gray pixels, from 0 to 1"),
-        "{warned}"
-    );
-    let picture =
-        sandbox.render("a.cl --size 7x5 --pragma 'bind v screen' --pragma 'buffer v layout=gray range=0..255'");
-    assert_eq!(picture.get_pixel(6, 0).0, [12, 12, 12, 255]);
+fn each_launch_and_order_gives_the_same_picture() {
+    let sandbox = Sandbox::new();
+    let colour = "(uchar4)(x * 20, y * 30, 77, 0)";
+    for (arguments, body) in [
+        ("", "int x = get_global_id(0), y = get_global_id(1); out[x * get_global_size(1) + y] = COLOUR;"),
+        (", int n", "int y = get_global_id(0), x = 0; while (x < n) { put(y * n + x, COLOUR, out); x++; }"),
+        (", int a, int b", "int x = get_global_id(0); for (int y = 0; y < b; y++) AT(x + y * a) = COLOUR;"),
+        (
+            ", int step, int a, int b",
+            "int x = get_global_id(0), y = get_global_id(1); if (x < b && y < a) AT(y * step + x) = COLOUR;",
+        ),
+    ] {
+        let prelude = "#define AT(i) out[i]\nvoid put(int at, uchar4 v, global uchar4 *to) { to[at] = v; }";
+        let code = format!("{prelude}\nkernel void k(global uchar4 *out{arguments}) {{ {body} }}");
+        sandbox.write("a.cl", code.replace("COLOUR", colour));
+        assert_eq!(sandbox.render("a.cl --size 7x5"), expected(), "{body}");
+    }
+}
 
-    sandbox.write("a.cl", kernel("write_only image2d_t out, int W", PLACE, "write_imageui(out, (int2)(x, y), 1);"));
+const MIRROR: &str = "// Mirrors each tile.\r
+kernel void k(global const uchar *src, global uchar *dst, constant float *gain, int taps, int pitch) {\r
+    local float tile[4][4];\r
+    int lx = get_local_id(0), ly = get_local_id(1), at = get_global_id(1) * pitch + get_global_id(0);\r
+    tile[ly][lx] = 0.5f;\r
+    for (int i = 0; i < taps; i++) tile[ly][lx] += gain[i] * src[at];\r
+    barrier(CLK_LOCAL_MEM_FENCE);\r
+    dst[at] = tile[ly][3 - lx];\r
+}\r\n";
+
+#[test]
+fn written_guesses_give_the_same_picture_and_no_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.write("work/a.cl", MIRROR);
+    image::GrayImage::from_fn(8, 4, |x, y| [(30 * x + y) as u8].into()).save(sandbox.path("in put.png")).unwrap();
+    let options = "work/a.cl --input 'in put.png' --set taps=2";
+    let guessed = sandbox.render(options);
+    assert!(guessed.enumerate_pixels().all(|(x, y, pixel)| u32::from(pixel[0]) == 30 * (x ^ 3) + y));
+    assert!(sandbox.ok(&format!("check {options}")).out.contains("\n#pragma pixcl pass k local=4x4  "));
+
+    sandbox.ok(&format!("check {options} --write"));
+    let written = String::from_utf8(sandbox.read("work/a.cl")).unwrap();
+    assert!(written.contains("\r\n#pragma pixcl input \"../in put.png\"\r\n"), "{written}");
+    let lines = written.split_inclusive('\n');
+    assert_eq!(lines.filter(|line| !line.starts_with("#pragma")).collect::<String>(), MIRROR);
+    assert_eq!(sandbox.render("work/a.cl"), guessed);
+    let checked = sandbox.ok("check work/a.cl");
+    assert!(checked.err.is_empty() && !checked.out.contains("guesses"), "{}{}", checked.out, checked.err);
+    sandbox.fails("check plasma --write", 2, "`pixcl new` makes a copy");
+}
+
+#[test]
+fn a_frame_that_contradicts_a_guess_names_it() {
+    let sandbox = Sandbox::new();
+    for (arguments, write, message) in [
+        (
+            "global float *u, global float *v, int W",
+            "u[i] = 1; v[i] = x / 9.0f;",
+            "the guess `bind u screen` may be wrong: all of `u` is one colour or nearly; try `#pragma pixcl bind v screen`",
+        ),
+        ("global float *out, int W", "out[i] = x;", "holds 0 to 7: try `#pragma pixcl buffer out range=0..7`"),
+        (
+            "global uchar4 *out, int W",
+            "if (y % 4 == 0) out[i] = x * 30;",
+            "the guess `bind W width` may be wrong: 75% of `out` was not written",
+        ),
+        ("write_only image2d_t out, int W", "write_imageui(out, (int2)(x, y), 1);", "all of `out` is one colour"),
+    ] {
+        sandbox.write("a.cl", kernel(arguments, PLACE, write));
+        let warned = sandbox.ok("render a.cl --size 8x8 -o a.png").err;
+        assert!(warned.contains(message), "{warned}");
+    }
     assert_eq!(sandbox.colour("a.cl --pragma 'image out range=0..5'"), [51; 3]);
-    assert!(sandbox.ok("render a.cl -o a.png").err.contains("all of `out` is one colour"));
-    sandbox.write("a.cl", kernel("global uchar *out, int W", PLACE, "out[i + i + i] = 9;"));
-    sandbox.fails("render a.cl -o a.png", 1, "wrote out of bounds, past the 262144 x uchar of `out`");
+
+    // Black that was written is no sign of anything.
+    sandbox.write("a.cl", kernel("global uchar4 *out, int W", PLACE, "out[i] = y ? 0 : 255;"));
+    assert!(!sandbox.ok("check a.cl --size 8x8").err.contains("may be wrong"));
+    sandbox.write("a.cl", kernel("global uchar *out, int W", PLACE, "out[i ^ 1 << 18] = 9;"));
+    let overrun =
+        "the guess `buffer out layout=gray` may be wrong: pass `k` (512x512 items, with no `local=`) wrote out";
+    sandbox.fails("render a.cl -o a.png", 1, overrun);
 }
 
 #[test]

@@ -197,7 +197,9 @@ fn every_kind_of_picture_is_an_input() {
             picture.color()
         );
     }
-    assert!(sandbox.ok("check a.cl --size 4x4 --input 'in put.png'").err.contains("'image photo size=4x4'"));
+    assert!(
+        sandbox.ok("check a.cl --size 4x4 --input 'in put.png'").err.contains("`#pragma pixcl image photo size=4x4`")
+    );
     image::GrayImage::from_raw(2, 2, vec![0, 100, 100, 200]).unwrap().save(sandbox.path("b.png")).unwrap();
     assert_eq!(sandbox.render("a.cl --input b.png --pragma 'image photo size=1x1'").into_raw(), [100, 100, 100, 255]);
     let mut indexed = png::Encoder::new(std::fs::File::create(sandbox.path("b.png")).unwrap(), 2, 1);

@@ -61,3 +61,73 @@ fn a_range_reaches_past_eight_bits() {
     image::RgbImage::from_pixel(1, 1, [255, 51, 0].into()).save(sandbox.path("p.png")).unwrap();
     assert_eq!(sandbox.colour("a.cl --input p.png --pragma 'image photo range=0..100'"), [100, 20, 0]);
 }
+
+/// Statements that may or may not change which element an item writes, or whether it writes one.
+const DETOURS: &[&str] = &[
+    "",
+    "if (x >= width || y >= height) return;",
+    "if (x >= width - 1) return;",
+    "if (y > frame) STOP;",
+    "APPLY(x, &=, ~1);",
+    "APPLY(x, +=, 0);",
+    "if (frame & 1) y = 0;",
+    "for (int j = 0; j < frame; j++) x /= 2;",
+    "{ int x = 0; x++; }",
+    "halve(&y);",
+    "x = same(x);",
+    "x = min(x, 5);",
+    "switch (frame) { case 2: return; }",
+];
+
+/// Writes of `v`, which may or may not reach every element. Items that share an element write the same value.
+const WRITES: &[&str] = &[
+    "A[y * width + x] = v;",
+    "APPLY(A[x + width * y], =, v);",
+    "put(A + y * width, x, v);",
+    "if (x < width) A[mad24(y, width, x)] = v;",
+    "if (x < 4) A[y * 8 + x] = v;",
+    "frame & 1 ? A[y * width + x] = v : 0;",
+    "for (int j = 0; j < frame % 3; j++) A[y * width + x] = v;",
+    "*(global uchar *)(A + y * width + x) = v;",
+];
+
+#[test]
+fn a_swap_gives_the_frames_that_a_copy_does() {
+    use proptest::{
+        prelude::Rng,
+        test_runner::{RngAlgorithm, TestRng},
+    };
+    const KERNELS: usize = 48;
+    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    let mut pick =
+        |list: &[&'static str]| list[(rng.next_u32() as usize % list.len()).min(rng.next_u32() as usize % list.len())];
+    let mut code = "#define STOP return\n#define APPLY(a, op, b) a op b\nvoid halve(int *n) { *n /= 2; }
+        int same(int n) { return n; } void put(global int *row, int x, int v) { row[x] = v; }\n"
+        .to_owned();
+    for n in 0..KERNELS {
+        let write = pick(WRITES).replace("A[", &format!("a{n}[")).replace("(A ", &format!("(a{n} "));
+        let detours = [pick(DETOURS), pick(DETOURS)].join(" ");
+        // A write that only the compiler can rule out leaves no proof, and so forces a copy.
+        code += &format!(
+            "#pragma pixcl pass step{n}
+            kernel void step{n}(global const int *prev_a{n}, global int *a{n}, int width, int height, int frame) {{
+                int x = get_global_id(0), y = get_global_id(1); {detours}
+                int v = prev_a{n}[y * width + (x + 1) % width] * 3 + x + 301; {write}
+                #ifdef COPY
+                if (frame < 0) a{n}[0]++;
+                #endif
+            }}\n"
+        );
+    }
+    let arguments: String = (0..KERNELS).map(|n| format!(", global const int *a{n}")).collect();
+    let mix: String = (0..KERNELS).map(|n| format!("h = h * 31 + a{n}[i];")).collect();
+    code += &format!(
+        "#pragma pixcl size 8x4\n#pragma pixcl pass k\nkernel void k(global uchar4 *screen{arguments}) {{
+         uint i = get_global_id(0), h = 0; {mix} screen[i] = as_uchar4(h); }}"
+    );
+    let sandbox = Sandbox::with(code);
+    let swaps = |options: &str| sandbox.ok(&format!("check a.cl {options}")).out.matches("by a swap").count();
+    assert!((5..KERNELS - 5).contains(&swaps("")) && swaps("-D COPY") == 0);
+    let frames = |options: &str| sandbox.ok(&format!("render a.cl --frames 6 -o - {options}")).bytes;
+    assert!(frames("") == frames("-D COPY"));
+}

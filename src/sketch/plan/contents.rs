@@ -9,7 +9,7 @@ use crate::{
     Result, Size,
     pixels::Format,
     sketch::{
-        Layout,
+        Layout, Order,
         number::{Number, Scalar},
     },
 };
@@ -18,8 +18,7 @@ impl Resource {
     /// `None` is all zeros. A buffer may be longer than what it is given.
     pub fn contents(&self, canvas: Size) -> Result<Option<Cow<'_, [u8]>>> {
         let Some(picture) = &self.picture else {
-            let Shape::Buffer { element, .. } = &self.shape else { return Ok(None) };
-            return Ok((!self.values.is_empty()).then(|| element.encode(&self.values).into()));
+            return Ok(self.numbers(canvas).map(Cow::Owned));
         };
         let (mut image, mut view) = (Cow::Borrowed(picture.pixels()?), self.view());
         if matches!(self.shape, Shape::Image { format: Format::Rgba8, .. }) {
@@ -30,6 +29,9 @@ impl Resource {
         let size = if let Shape::Image { size: Some(size), .. } = self.shape { size } else { canvas };
         if picture.size != size {
             image = Cow::Owned(image.resize_exact(size.width, size.height, FilterType::Triangle));
+        }
+        if view.order == Order::Columns {
+            image = Cow::Owned(image.rotate90().fliph());
         }
         let is_plain =
             (view.scalar, view.stride, view.layout, view.range) == (Scalar::UChar, 4, Layout::Rgba, (0.0, 255.0));
@@ -49,6 +51,20 @@ impl Resource {
         }))
     }
 
+    /// The bytes of a buffer's `values` and its `fill`, unless they are all zero.
+    fn numbers(&self, canvas: Size) -> Option<Vec<u8>> {
+        let Shape::Buffer { element, .. } = &self.shape else { return None };
+        let Some(fill) = self.fill.filter(|fill| fill.real() != 0.0) else {
+            return (!self.values.is_empty()).then(|| element.encode(&self.values));
+        };
+        let mut values = self.values.clone();
+        values.resize(values.len().next_multiple_of(element.lanes()), fill);
+        let mut bytes = element.encode(&values);
+        let remaining = (self.shape.bytes(canvas) - bytes.len()) / element.bytes();
+        bytes.extend(element.encode(&vec![fill; element.lanes()]).repeat(remaining));
+        Some(bytes)
+    }
+
     /// How it holds a picture. An image's format comes down to the same terms as a buffer's layout.
     pub fn view(&self) -> View {
         let (scalar, white) = match self.shape {
@@ -59,7 +75,8 @@ impl Resource {
             Shape::Image { format: Format::Rgba32F, .. } => (Scalar::Float, 1.0),
             Shape::Image { .. } => (Scalar::Int, 255.0),
         };
-        View { scalar, stride: 4, layout: Layout::Rgba, range: self.range.unwrap_or((0.0, white)), guessed: false }
+        let range = self.range.unwrap_or((0.0, white));
+        View { scalar, stride: 4, layout: Layout::Rgba, order: Order::Rows, range, guessed: false }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A plan in words, for `pixcl check` and the panel.
 
-use std::fmt::Write;
+use std::ops::Range;
 
 use super::{Binding, Keep, Pass, Plan, Resource, Shape, Values};
 use crate::Size;
@@ -18,37 +18,86 @@ impl Resource {
     }
 }
 
+impl Pass {
+    /// Its name and its launch, for a message about a fault.
+    pub fn describe_launch(&self, canvas: Size) -> String {
+        let [across, down] = self.items.on(canvas);
+        let groups = match self.group {
+            Some([across, down]) => format!("in groups of {across}x{down}"),
+            None => "with no `local=`".into(),
+        };
+        format!("pass `{}` ({across}x{down} items, {groups})", self.name)
+    }
+}
+
 impl Plan {
+    /// The passes with these indices, for a message about a crash that any of them may have caused.
+    pub fn describe_launches(&self, passes: Range<usize>, canvas: Size) -> String {
+        self.passes[passes].iter().map(|pass| pass.describe_launch(canvas)).collect::<Vec<_>>().join(" or ")
+    }
+
+    /// The canvas, what each argument gets, and the guesses as lines to paste into the sketch.
     pub fn describe(&self, values: &Values) -> String {
-        let canvas = self.size_alone();
-        let mut text = format!("canvas {}", self.size.map_or("follows the window".into(), |size| size.to_string()));
-        let mut add = |more: String| text.write_str(&more).expect("a string takes any text");
-        self.palette
-            .iter()
-            .for_each(|palette| add(format!(", palette {} ({} colours)", palette.name, palette.colours.len())));
-        self.loop_seconds.iter().for_each(|seconds| add(format!(", loop of {seconds} s")));
-        add(if self.is_direct() { ", written straight into the shared texture\n" } else { "\n" }.into());
+        let mut lines = vec![self.describe_canvas()];
         for pass in &self.passes {
-            let [across, down] = pass.items.on(canvas);
+            let [across, down] = pass.items.on(self.size_alone());
             let times = if pass.repeat > 1 { format!(", {} times", pass.repeat) } else { String::new() };
-            add(format!("pass {}: {across}x{down} items{times}{}\n", pass.name, if pass.once { ", once" } else { "" }));
+            let once = if pass.once { ", once" } else { "" };
+            lines.push(format!("pass {}: {across}x{down} items{times}{once}", pass.name));
             let width = pass.bindings.iter().map(|(argument, _)| argument.name.len()).max().unwrap_or(0);
             for (argument, binding) in &pass.bindings {
                 let kind = argument.kind.to_string();
-                add(format!(
-                    "  {:width$}  {kind:16}  {}\n",
+                lines.push(format!(
+                    "  {:width$}  {kind:16}  {}",
                     argument.name,
                     self.describe_binding(pass, binding, values)
                 ));
             }
         }
-        self.guesses.iter().for_each(|guess| add(format!("guess: {}; to settle it: {}\n", guess.what, guess.flag)));
-        text
+        if !self.guesses.is_empty() {
+            lines.push("guesses:".into());
+        }
+        lines.extend(self.guessed_lines());
+        lines.join("\n") + "\n"
+    }
+
+    /// The guesses as lines of a sketch. A second line for a pass would run it twice, so each pass gets one at most.
+    pub fn guessed_lines(&self) -> Vec<String> {
+        let line = |pragma: &str, reason: &str| format!("#pragma pixcl {pragma:32}  // {reason}");
+        let mut lines = Vec::new();
+        for pass in &self.passes {
+            let start = format!("pass {}", pass.name);
+            let own: Vec<_> = self.guesses.iter().filter(|guess| guess.pass() == Some(&pass.name)).collect();
+            let options: String = own.iter().map(|guess| &guess.pragma[start.len()..]).collect();
+            let reasons = own.iter().map(|guess| guess.reason.as_str()).collect::<Vec<_>>().join("; ");
+            if pass.is_listed && !own.is_empty() {
+                lines.push(format!("// Add `{}` to `{start}`: {reasons}", options.trim()));
+            } else if !own.is_empty() {
+                lines.push(line(&(start + &options), &reasons));
+            }
+        }
+        lines.extend(self.guesses.iter().filter(|it| it.pass().is_none()).map(|it| line(&it.pragma, &it.reason)));
+        lines
+    }
+
+    fn describe_canvas(&self) -> String {
+        let mut parts = vec![self.size.map_or("canvas follows the window".into(), |size| format!("canvas {size}"))];
+        if let Some(palette) = &self.palette {
+            parts.push(format!("palette {} ({} colours)", palette.name, palette.colours.len()));
+        }
+        if let Some(seconds) = self.loop_seconds {
+            parts.push(format!("loop of {seconds} s"));
+        }
+        if self.is_direct() {
+            parts.push("written straight into the shared texture".into());
+        }
+        parts.join(", ")
     }
 
     fn describe_binding(&self, pass: &Pass, binding: &Binding, values: &Values) -> String {
         match *binding {
-            Binding::Input(input, _) => input.name().into(),
+            Binding::BuiltIn(built_in, _) => built_in.to_string(),
+            Binding::Multiple(multiple, _) => multiple.to_string(),
             Binding::Param(index, _) => {
                 let param = &self.params[index];
                 format!("parameter {} = {}", param.name, param.spell(&param.value(values)))

@@ -1,19 +1,27 @@
 //! The plan: what runs, in what order, and what each argument gets.
 
 mod bind;
+mod built_in;
 mod contents;
 mod describe;
-mod guess;
 mod param;
 mod pass;
 mod resource;
+mod swap;
+#[cfg(test)]
+pub mod tests;
+mod view;
 
+pub use built_in::BuiltIn;
 pub use param::{Control, Param, Tuning, Values};
+pub use view::View;
 
 use super::{
-    Layout, Picture, Sampling,
-    number::{Number, NumberType, Scalar},
+    Items, Picture, Sampling,
+    infer::Guess,
+    number::{Number, NumberType},
     palette::Palette,
+    settings::Multiple,
     signature::{Argument, Element},
 };
 use crate::{Diagnostic, Place, Size, pixels::Format};
@@ -40,15 +48,12 @@ pub struct Plan {
     pub dither: u32,
     pub loop_seconds: Option<f64>,
     pub alpha: bool,
-    pub warnings: Vec<Diagnostic>,
+    /// Whether a kernel may print, so that a frame can't be computed twice unnoticed.
+    pub has_printf: bool,
+    /// What is amiss in the sketch, apart from what it leaves to be guessed.
+    warnings: Vec<Diagnostic>,
+    /// The pragmas that pixcl supplied because the sketch has none for the job.
     pub guesses: Vec<Guess>,
-}
-
-/// Something that the sketch doesn't say, and the option that would say it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Guess {
-    pub what: String,
-    pub flag: String,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +61,8 @@ pub struct Pass {
     pub name: String,
     pub symbol: String,
     pub place: Place,
+    /// Whether a pragma of the user's lists it.
+    pub is_listed: bool,
     pub once: bool,
     pub repeat: u32,
     pub items: Items,
@@ -67,19 +74,6 @@ pub struct Pass {
     pub keeps: Vec<(usize, Keep)>,
 }
 
-/// How many work-items a launch has.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Items {
-    Canvas,
-    /// The canvas, with its rows in the first dimension.
-    Transposed,
-    /// One for each pixel, in one dimension.
-    Pixels,
-    Rows,
-    Columns,
-    Fixed([usize; 2]),
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Keep {
     /// The launch overwrites all of it, so its old memory can simply become `prev_X`.
@@ -89,7 +83,8 @@ pub enum Keep {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Binding {
-    Input(Input, NumberType),
+    BuiltIn(BuiltIn, NumberType),
+    Multiple(Multiple, NumberType),
     Param(usize, Element),
     Resource(usize),
     Previous(usize),
@@ -98,50 +93,6 @@ pub enum Binding {
     Sampler(Sampling),
     /// This many bytes.
     Local(usize),
-}
-
-/// A number that pixcl supplies.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Input {
-    Time,
-    Dt,
-    Frame,
-    Phase,
-    Width,
-    Height,
-    Resolution,
-    Mouse,
-    Seed,
-    Iteration,
-    PaletteSize,
-}
-
-impl Input {
-    const NAMES: [(&str, Self); 11] = [
-        ("time", Self::Time),
-        ("dt", Self::Dt),
-        ("frame", Self::Frame),
-        ("phase", Self::Phase),
-        ("width", Self::Width),
-        ("height", Self::Height),
-        ("resolution", Self::Resolution),
-        ("mouse", Self::Mouse),
-        ("seed", Self::Seed),
-        ("iteration", Self::Iteration),
-        ("palette_size", Self::PaletteSize),
-    ];
-
-    fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|&&(known, _)| known == name).map(|&(_, input)| input)
-    }
-
-    fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-
-    fn suits(self, number: NumberType) -> bool {
-        number.lanes > 1 || !matches!(self, Self::Resolution | Self::Mouse)
-    }
 }
 
 /// An image or a buffer that passes share and that lasts between frames.
@@ -153,12 +104,15 @@ pub struct Resource {
     /// What it first holds, in place of zeros.
     pub picture: Option<Picture>,
     pub values: Vec<Number>,
+    /// The first value of every number that `values` doesn't reach, in place of zero.
+    pub fill: Option<Number>,
     /// For an image, the values that are black and white, unless they are its format's own.
     pub range: Option<(f64, f64)>,
     /// Whether any pass reads it, as itself or as `prev_X`.
     pub is_read: bool,
-    /// Whether the compiler would let any pass write it. Which passes do is only the scan's guess, so this is what
-    /// the keeping of state goes by.
+    /// Whether the items of a pass write it at their own places, as they do to fill it.
+    pub is_written_by_item: bool,
+    /// Whether the compiler would let any pass write it. The keeping of state goes by this.
     pub is_mutable: bool,
     /// Whether it needs a second copy for `prev_X`.
     pub has_previous: bool,
@@ -172,21 +126,18 @@ pub enum Shape {
     Buffer { element: Element, count: Option<usize>, view: View },
 }
 
-/// How a buffer holds a picture.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct View {
-    pub scalar: Scalar,
-    /// Scalars from one pixel to the next.
-    pub stride: usize,
-    pub layout: Layout,
-    /// The values that are black and white.
-    pub range: (f64, f64),
-    /// Whether the layout is a guess, so that the kernel may write more than it says.
-    pub guessed: bool,
-}
-
 impl Plan {
     pub const DEFAULT_SIZE: Size = Size::new(512, 512);
+
+    /// What is amiss in the sketch, and then each guess that can change its picture.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        self.warnings.iter().cloned().chain(self.guesses.iter().filter_map(Guess::warning)).collect()
+    }
+
+    /// Whether a strange picture would most likely be the fault of a guess.
+    pub fn rests_on_guesses(&self) -> bool {
+        !self.guesses.is_empty() && self.warnings.is_empty()
+    }
 
     /// The canvas when there is no window to follow.
     pub fn size_alone(&self) -> Size {
@@ -216,11 +167,6 @@ impl Plan {
         resource.is_mutable && (resource.has_previous || !(index == self.screen && self.resets_screen))
     }
 
-    /// Whether the kernel seems written for another host, which is when pixcl guesses most.
-    pub fn is_foreign(&self) -> bool {
-        self.resources[self.screen].name != "screen"
-    }
-
     pub fn uses(&self, wanted: impl Fn(&Binding) -> bool) -> bool {
         self.passes.iter().flat_map(|pass| &pass.bindings).any(|(_, binding)| wanted(binding))
     }
@@ -236,21 +182,15 @@ impl Plan {
     }
 }
 
-impl Items {
-    pub fn on(self, canvas: Size) -> [usize; 2] {
-        let (width, height) = (canvas.width as usize, canvas.height as usize);
+impl Shape {
+    /// The word for its pragma.
+    pub fn pragma(&self) -> &'static str {
         match self {
-            Self::Canvas => [width, height],
-            Self::Transposed => [height, width],
-            Self::Pixels => [width * height, 1],
-            Self::Rows => [height, 1],
-            Self::Columns => [width, 1],
-            Self::Fixed(items) => items,
+            Self::Image { .. } => "image",
+            Self::Buffer { .. } => "buffer",
         }
     }
-}
 
-impl Shape {
     pub fn bytes(&self, canvas: Size) -> usize {
         match self {
             Self::Image { format, size } => size.unwrap_or(canvas).area() * format.pixel_bytes(),

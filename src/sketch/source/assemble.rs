@@ -1,305 +1,429 @@
-//! Following includes as a C preprocessor would.
+//! The preprocessor's walk through a sketch: it joins the includes, gathers the pragmas and expands the code.
 
 use std::{
     collections::HashMap,
     io::ErrorKind,
+    mem,
     path::{Path, PathBuf},
     rc::Rc,
 };
 
+use bumpalo::Bump;
+
 use super::{
-    Line, PragmaLine, Role, Source, SourceFile,
-    condition::{Macro, Macros},
-    lex,
+    Origin, PragmaLine, Source, SourceFile,
+    condition::{self, Conditional, Truth},
+    lines::{self, LogicalLine},
 };
 use crate::{
     Diagnostic, Place,
-    sketch::{Files, files},
+    sketch::{
+        Files,
+        c::{
+            lex::{self, Certainty, Position, Token},
+            macros::{self, Expanded, Macros},
+        },
+        files,
+    },
 };
 
 const MAX_DEPTH: usize = 64;
 const MAX_INCLUDES: usize = 10_000;
 
-/// Joins `text`, the content of `path`, with all that it includes, after the `-D` definitions in `defines`.
-pub fn assemble(
-    path: &Path,
-    text: String,
-    defines: &[String],
-    include_dirs: &[PathBuf],
-    files: &mut Files,
-) -> Result<(Source, Vec<PragmaLine>), Diagnostic> {
-    let (source, pragmas, macros, opened, identities) = <_>::default();
-    let mut assembler = Assembler { source, pragmas, macros, opened, identities, includes: 0, include_dirs, files };
-    for definition in defines {
-        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
-        let line = format!("#define {name} {}", value.replace(['\n', '\r'], " "));
-        let unit = assembler.unit(Path::new(&Place::command_line("").path), line)?;
-        assembler.walk(&unit, 0, Some(true))?;
-    }
-    let main = assembler.unit(path, text)?;
-    assembler.source.main = main.file;
-    assembler.walk(&main, 0, Some(true))?;
-    Ok((assembler.source, assembler.pragmas))
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    /// Each is `NAME` or `NAME=VALUE`.
+    pub defines: &'a [String],
+    pub include_dirs: &'a [PathBuf],
 }
 
-struct Assembler<'a> {
+pub struct Assembled<'a> {
+    pub source: Source,
+    pub pragmas: Vec<PragmaLine>,
+    /// Where a new pragma belongs in the main file: after the last one, or else before the first code.
+    pub next_pragma: Place,
+    /// The code with its macros expanded. Of the branches of an undecided condition, it has the likely one.
+    pub tokens: Vec<Token<'a>>,
+    /// The macros as they stand at the end.
+    pub macros: Macros<'a>,
+}
+
+/// Walks `text`, which is the content of `path`, and all that it includes. The tokens' text is kept in `arena`.
+pub fn assemble<'a>(
+    path: &Path,
+    text: String,
+    options: Options,
+    files: &mut Files,
+    arena: &'a Bump,
+) -> Result<Assembled<'a>, Diagnostic> {
+    let mut assembler = Assembler {
+        source: Source::default(),
+        pragmas: Vec::new(),
+        next_pragma: None,
+        macros: Macros::new(arena),
+        unexpanded: Vec::new(),
+        expanded: Expanded::default(),
+        has_skipped_code: false,
+        opened: HashMap::new(),
+        identities: HashMap::new(),
+        includes: 0,
+        include_dirs: options.include_dirs,
+        files,
+        arena,
+    };
+    for definition in options.defines {
+        let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
+        let line = format!("#define {name} {}", value.replace(['\n', '\r'], " "));
+        let unit = assembler.add_unit(Path::new(&Place::command_line("").path), line)?;
+        assembler.walk(&unit, 1, Truth::True)?;
+    }
+    let main = assembler.add_unit(path, text)?;
+    assembler.source.main = main.file;
+    assembler.walk(&main, 0, Truth::True)?;
+    assembler.expand_so_far();
+    Ok(Assembled {
+        next_pragma: assembler.next_pragma.unwrap_or_else(|| assembler.source.start()),
+        source: assembler.source,
+        pragmas: assembler.pragmas,
+        tokens: assembler.expanded.tokens,
+        macros: assembler.macros,
+    })
+}
+
+struct Assembler<'a, 'call> {
     source: Source,
     pragmas: Vec<PragmaLine>,
-    macros: Macros,
-    opened: HashMap<PathBuf, Rc<Unit>>,
+    next_pragma: Option<Place>,
+    macros: Macros<'a>,
+    /// The code since the macros last changed. A macro's arguments may span many lines.
+    unexpanded: Vec<Token<'a>>,
+    expanded: Expanded<'a>,
+    /// Whether code that the compiler may read has been left out since the last token.
+    has_skipped_code: bool,
+    opened: HashMap<PathBuf, Rc<Unit<'a>>>,
     /// A number for each file, by whatever path it is reached.
     identities: HashMap<PathBuf, usize>,
     includes: usize,
-    include_dirs: &'a [PathBuf],
-    files: &'a mut Files,
+    include_dirs: &'call [PathBuf],
+    files: &'call mut Files,
+    arena: &'a Bump,
 }
 
-/// A file, ready to be walked.
-struct Unit {
+/// A file that is ready to be walked.
+struct Unit<'a> {
+    /// Its index among the source's files.
     file: usize,
-    folder: PathBuf,
-    code: String,
+    path: PathBuf,
+    lines: Vec<LogicalLine<'a>>,
     /// The macro that stands for its `#pragma once`.
-    once: String,
+    once: &'a str,
 }
 
-/// An open `#if`. Each truth is `None` where only the compiler knows it.
-struct Branch {
-    line: usize,
-    outer: Option<bool>,
-    this: Option<bool>,
-    /// Whether this branch or an earlier one holds.
-    taken: Option<bool>,
-    since: usize,
+/// The state of the walk through one file.
+struct Walk<'a, 'unit> {
+    unit: &'unit Unit<'a>,
+    /// How many includes deep the file is. The main file is at 0.
+    depth: usize,
+    /// Whether the compiler reads the `#include` that led here.
+    is_included: Truth,
+    conditionals: Vec<Conditional>,
+    /// How many `#endif` lines the guards that stand for `#pragma once` need.
+    open_guards: usize,
 }
 
-fn and(a: Option<bool>, b: Option<bool>) -> Option<bool> {
-    if a == Some(false) || b == Some(false) { Some(false) } else { a.and(b) }
+impl Walk<'_, '_> {
+    /// Whether the compiler reads the present line.
+    fn is_read(&self) -> Truth {
+        self.conditionals.last().map_or(self.is_included, Conditional::is_read)
+    }
 }
 
-fn not(a: Option<bool>) -> Option<bool> {
-    a.map(|a| !a)
-}
-
-/// The name of the directive on `line`, and the rest.
-fn directive(line: &str) -> Option<(&str, &str)> {
-    let after = line.trim_start().strip_prefix('#')?.trim_start();
-    Some(after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len())))
-}
-
-impl Assembler<'_> {
-    fn unit(&mut self, path: &Path, text: String) -> Result<Rc<Unit>, Diagnostic> {
+impl<'a> Assembler<'a, '_> {
+    fn add_unit(&mut self, path: &Path, text: String) -> Result<Rc<Unit<'a>>, Diagnostic> {
         let file = SourceFile::new(path.display().to_string(), text);
-        let at = |offset: usize| {
-            let index = file.starts.partition_point(|&start| start <= offset) - 1;
-            file.place(index).at_byte(offset - file.starts[index])
-        };
-        if let Some(offset) = file.text.find('\0') {
-            let place = Place { text: String::new(), ..at(offset) };
-            return Err(
-                place.error("this is not text, or is UTF-16 with no byte-order mark; a picture goes after --input")
-            );
-        }
-        let code = lex::blank_comments(&file.text).map_err(|offset| at(offset).error("this comment never ends"))?;
-        // Code copied from a web page has these, and they can't be seen.
-        let code = ['\u{a0}', '\u{200b}', '\u{feff}']
-            .iter()
-            .fold(code, |code, &blank| code.replace(blank, &" ".repeat(blank.len_utf8())));
-        let known = self.identities.len();
-        let identity = *self.identities.entry(path.canonicalize().unwrap_or_else(|_| path.into())).or_insert(known);
-        let folder = path.parent().unwrap_or(path).into();
-        let unit =
-            Rc::new(Unit { file: self.source.files.len(), folder, code, once: format!("PIXCL_ONCE_{identity}") });
+        let lines = lines::read(&file, self.arena)?;
+        let next_identity = self.identities.len();
+        let real_path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let identity = self.identities.entry(real_path).or_insert(next_identity);
+        let once = self.arena.alloc_str(&format!("PIXCL_ONCE_{identity}"));
+        let unit = Rc::new(Unit { file: self.source.files.len(), path: path.into(), lines, once });
         self.source.files.push(file);
         self.opened.insert(path.into(), unit.clone());
         Ok(unit)
     }
 
-    fn emit(&mut self, unit: &Unit, index: usize, role: Role, text: &str) {
-        self.source.text.extend([text.trim_end(), "\n"]);
-        self.source.lines.push(Line { file: unit.file, index, role });
+    /// The user's place for an offset in the text of `line`.
+    fn place(&self, unit: &Unit, line: &LogicalLine, offset: usize) -> Place {
+        let (piece, offset) = line.locate(offset);
+        self.source.files[unit.file].place(line.first + piece).at_byte(offset)
     }
 
-    fn place(&self, unit: &Unit, index: usize) -> Place {
-        self.source.files[unit.file].place(index)
+    /// Gives `line` to the compiler as it is, and returns its tokens.
+    fn emit(&mut self, unit: &Unit, line: &LogicalLine<'a>) -> Vec<Token<'a>> {
+        let first_emitted = self.source.lines.len();
+        for (index, piece) in line.pieces.iter().enumerate() {
+            self.source.push_line(unit.file, line.first + index, piece);
+        }
+        let place = |token: Token<'a>| {
+            let (piece, offset) = line.locate(token.position.offset as usize);
+            Token { position: Position { line: (first_emitted + piece) as u32, offset: offset as u32 }, ..token }
+        };
+        lex::tokens(line.text).map(place).collect()
     }
 
-    fn walk(&mut self, unit: &Unit, depth: usize, base: Option<bool>) -> Result<(), Diagnostic> {
-        let lines: Vec<_> = unit.code.lines().collect();
-        let (mut branches, mut guards, mut next) = (Vec::<Branch>::new(), 0, 0);
-        while next < lines.len() {
-            let first = next;
-            next += lines[first..]
-                .iter()
-                .position(|line| !line.trim_end().ends_with('\\'))
-                .map_or(lines.len() - first, |at| at + 1);
-            let live = branches.last().map_or(base, |branch| and(branch.outer, branch.this));
-            let joined: String;
-            let mut role = if live == Some(false) { Role::Other } else { Role::Code };
-            if directive(lines[first]).is_some() {
-                joined =
-                    lines[first..next].iter().map(|line| line.trim_end().strip_suffix('\\').unwrap_or(line)).collect();
-                let (name, rest) = directive(&joined).unwrap_or_default();
-                let word = lex::tokens(rest).next().map_or("", |(_, word)| word);
-                role = Role::Other;
-                match name {
-                    "if" | "ifdef" | "ifndef" | "elif" | "else" | "endif" => {
-                        // A guard's name may look like one of the driver's macros.
-                        let after =
-                            lines[next..].iter().find(|line| !line.trim().is_empty()).and_then(|line| directive(line));
-                        let guard = self.macros.is_untouched(word)
-                            && after.is_some_and(|(name, rest)| {
-                                name == "define" && rest.split_whitespace().next() == Some(word)
-                            });
-                        let truth = match name {
-                            "ifdef" => self.macros.is_defined(word),
-                            "ifndef" if guard => Some(true),
-                            "ifndef" => not(self.macros.is_defined(word)),
-                            "if" | "elif" => self.macros.evaluate(rest),
-                            _ => Some(true),
-                        };
-                        role = if truth.is_none() { Role::Doubt } else { Role::Other };
-                        (self.branch(&mut branches, name, truth, live, first))
-                            .ok_or_else(|| self.place(unit, first).error(format!("#{name} without #if")))?;
-                    }
-                    _ if live == Some(false) => {}
-                    "define" => {
-                        self.macros.define(rest);
-                        role = Role::Define;
-                    }
-                    "undef" => self.macros.set(word, Macro::Undefined),
-                    "include" => {
-                        let place = self.place(unit, first).at_byte(joined.len() - rest.trim_start().len());
-                        self.include(unit, &place, rest.trim(), depth, live)?;
-                        continue;
-                    }
-                    "pragma" if word == "once" => {
-                        // As a guard, so that it also works where only the compiler knows what was included.
-                        self.macros.define(&unit.once);
-                        self.emit(unit, first, Role::Other, &format!("#ifndef {}", unit.once));
-                        self.emit(unit, first, Role::Other, &format!("#define {}", unit.once));
-                        guards += 1;
-                        continue;
-                    }
-                    "pragma" if strsim::osa_distance(&word.to_lowercase(), "pixcl") <= 1 => {
-                        let text = &rest.trim_start()[word.len()..];
-                        let (place, offset) = (self.place(unit, first), joined.len() - text.len());
-                        if !word.eq_ignore_ascii_case("pixcl") {
-                            let place = place.at_byte(offset - word.len());
-                            return Err(place.error(format!("unknown pragma `{word}`; did you mean `pixcl`?")));
-                        } else if live.is_none() {
-                            return Err(
-                                place.error("this pragma is under a condition that only the compiler can decide")
-                            );
-                        }
-                        self.pragmas.push(PragmaLine {
-                            text: text.into(),
-                            place,
-                            offset,
-                            folder: Some(unit.folder.clone()),
-                            is_ours: true,
-                        });
-                        continue;
-                    }
-                    "pragma" => {
-                        let text = rest.trim_start();
-                        let (place, offset) = (self.place(unit, first), joined.len() - text.len());
-                        self.pragmas.push(PragmaLine {
-                            text: text.into(),
-                            place,
-                            offset,
-                            folder: None,
-                            is_ours: false,
-                        });
-                    }
-                    _ => {}
-                }
+    fn expand_so_far(&mut self) {
+        self.macros.expand(&mem::take(&mut self.unexpanded), &mut self.expanded);
+    }
+
+    fn walk(&mut self, unit: &Unit<'a>, depth: usize, is_included: Truth) -> Result<(), Diagnostic> {
+        let mut walk = Walk { unit, depth, is_included, conditionals: Vec::new(), open_guards: 0 };
+        let mut is_after_pragma = false;
+        for (index, line) in unit.lines.iter().enumerate() {
+            // Blank lines are left out, so that the compiler's text is the same whatever comments the sketch has.
+            if line.is_blank() {
+                continue;
             }
-            (first..next).for_each(|index| self.emit(unit, index, role, lines[index]));
+            if depth == 0 && self.next_pragma.is_none() {
+                self.next_pragma = Some(self.place(unit, line, line.offset_of(line.text.trim_start())));
+            }
+            let pragmas_before = self.pragmas.len();
+            match line.directive() {
+                None => self.code(&walk, line),
+                Some(("if" | "ifdef" | "ifndef" | "elif" | "else" | "endif", _)) => {
+                    self.conditional(&mut walk, index)?
+                }
+                Some((name, rest)) => self.directive(&mut walk, line, name, rest)?,
+            }
+            is_after_pragma |= self.pragmas[pragmas_before..].iter().any(|pragma| pragma.is_ours);
+            if depth == 0 && walk.conditionals.is_empty() && mem::take(&mut is_after_pragma) {
+                self.next_pragma = Some(Place::new("", line.first + line.pieces.len() + 1, ""));
+            }
         }
-        if let Some(open) = branches.last() {
-            return Err(self.place(unit, open.line).error("this condition has no #endif"));
+        if let Some(open) = walk.conditionals.last() {
+            return Err(self.source.files[unit.file].place(open.line).error("this condition has no #endif"));
         }
-        // A last line that ends in a backslash must not run into the next file.
-        let last = lines.len().saturating_sub(1);
-        self.emit(unit, last, Role::Other, "");
-        (0..guards).for_each(|_| self.emit(unit, last, Role::Other, "#endif"));
+        for _ in 0..walk.open_guards {
+            self.source.push_line(unit.file, unit.lines.last().map_or(0, |line| line.first), "#endif");
+        }
         Ok(())
     }
 
-    /// Follows one conditional directive. `None` means that no `#if` is open for it.
-    fn branch(
-        &mut self,
-        open: &mut Vec<Branch>,
-        name: &str,
-        truth: Option<bool>,
-        live: Option<bool>,
-        line: usize,
-    ) -> Option<()> {
-        if name.starts_with("if") {
-            open.push(Branch { line, outer: live, this: truth, taken: truth, since: self.macros.now() });
-            return Some(());
+    fn code(&mut self, walk: &Walk, line: &LogicalLine<'a>) {
+        let mut tokens = self.emit(walk.unit, line);
+        match walk.is_read() {
+            Truth::False => return,
+            Truth::LikelyFalse => {
+                self.has_skipped_code = true;
+                return;
+            }
+            Truth::LikelyTrue => {
+                for token in &mut tokens {
+                    token.certainty = Certainty::Undecided;
+                }
+            }
+            Truth::True => {}
         }
-        let ended = open.pop()?;
-        if ended.this.is_none() {
-            self.macros.doubt_since(ended.since);
+        if mem::take(&mut self.has_skipped_code) {
+            tokens[0].certainty = tokens[0].certainty.max(Certainty::AfterUndecided);
         }
-        if name != "endif" {
-            let (this, taken) = (and(not(ended.taken), truth), not(and(not(ended.taken), not(truth))));
-            open.push(Branch { this, taken, since: self.macros.now(), ..ended });
-        }
-        Some(())
+        self.unexpanded.extend(tokens);
     }
 
-    fn include(
-        &mut self,
-        from: &Unit,
-        place: &Place,
-        operand: &str,
-        depth: usize,
-        live: Option<bool>,
-    ) -> Result<(), Diagnostic> {
-        let operand = match self.macros.get(operand) {
-            Macro::Object(body) => body.clone(),
-            _ => operand.into(),
+    /// Follows the conditional directive on the unit's line `index`.
+    fn conditional(&mut self, walk: &mut Walk<'a, '_>, index: usize) -> Result<(), Diagnostic> {
+        let line = &walk.unit.lines[index];
+        let (name, _) = line.directive().unwrap_or_default();
+        if name.starts_with("if") {
+            let outer = walk.is_read();
+            let truth = self.condition(walk.unit, index, outer != Truth::False);
+            walk.conditionals.push(Conditional::open(line.first, outer, truth, &self.macros));
+            return Ok(());
+        }
+        let Some(mut conditional) = walk.conditionals.pop() else {
+            return Err(self.place(walk.unit, line, 0).error(format!("#{name} without #if")));
         };
-        let (name, beside) = match operand.split_at_checked(1) {
-            Some(("\"", rest)) => rest.split_once('"').map(|(name, _)| (name, Some(&from.folder))),
-            Some(("<", rest)) => rest.split_once('>').map(|(name, _)| (name, None)),
-            _ => None,
+        if !conditional.is_read().is_decided() {
+            self.expand_so_far();
         }
-        .ok_or_else(|| place.error("expected \"FILE\" or <FILE> after #include"))?;
+        conditional.end_branch(&mut self.macros);
+        let truth = self.condition(walk.unit, index, conditional.needs_condition());
+        if name != "endif" {
+            conditional.begin_branch(truth, &self.macros);
+            walk.conditionals.push(conditional);
+        }
+        Ok(())
+    }
 
-        self.includes += 1;
-        if depth == MAX_DEPTH {
-            return Err(place.error(format!("`{name}` is included without end: give it a guard or #pragma once")));
-        } else if self.includes > MAX_INCLUDES || self.source.text.len() as u64 > Files::MAX_TEXT {
-            return Err(
-                place.error(format!("`{name}` takes the sketch past the limit of {MAX_INCLUDES} includes or 16 MiB"))
-            );
+    /// Gives the compiler the conditional directive on line `index`, and decides its condition if it `is_needed`.
+    fn condition(&mut self, unit: &Unit<'a>, index: usize, is_needed: bool) -> Truth {
+        let line = &unit.lines[index];
+        let (name, rest) = line.directive().unwrap_or_default();
+        let tokens: Vec<_> = lex::tokens(rest).collect();
+        let tested = tokens.first().map_or("", |token| token.text);
+        let truth = match name {
+            _ if !is_needed => Truth::False,
+            "ifdef" => condition::is_defined(tested, &self.macros).into(),
+            "ifndef" => {
+                let truth = Truth::from(condition::is_defined(tested, &self.macros)).not();
+                // A header's guard may be named like one of the driver's macros.
+                let is_new_guard = !self.macros.knows(tested) && defines_next(&unit.lines[index + 1..], tested);
+                if is_new_guard && !truth.is_decided() { Truth::True } else { truth }
+            }
+            "if" | "elif" => {
+                let has_include = |operand: &str| {
+                    let paths = candidates(operand, unit, self.include_dirs).map_or_else(Vec::new, |(_, paths)| paths);
+                    paths.iter().any(|path| self.files.read_text(path).is_ok())
+                };
+                let decision = condition::decide(&tokens, &mut self.macros, has_include);
+                if let Some(rewritten) = decision.rewritten {
+                    self.source.push_line(unit.file, line.first, &format!("#{name} {rewritten}"));
+                    return decision.truth;
+                }
+                decision.truth
+            }
+            _ => Truth::True,
+        };
+        self.emit(unit, line);
+        truth
+    }
+
+    /// Follows any directive but a conditional. `rest` is the text after its `name`.
+    fn directive(
+        &mut self,
+        walk: &mut Walk<'a, '_>,
+        line: &LogicalLine<'a>,
+        name: &str,
+        rest: &'a str,
+    ) -> Result<(), Diagnostic> {
+        let is_dead = walk.is_read() == Truth::False;
+        match name {
+            // The compiler's messages must count the lines of the text that it is given.
+            "line" => {}
+            "" if rest.starts_with(|c: char| c.is_ascii_digit()) => {}
+            "include" if is_dead => {
+                let message = "#error the driver defines a macro that a condition above tests: use another name";
+                self.source.push_line(walk.unit.file, line.first, message);
+            }
+            "include" => self.include(walk, line, rest.trim_start())?,
+            "pragma" if !is_dead => self.pragma(walk, line, rest.trim_start())?,
+            "define" | "undef" if !is_dead => {
+                self.expand_so_far();
+                let tokens = self.emit(walk.unit, line);
+                match tokens.get(2..).unwrap_or_default() {
+                    [macro_name, ..] if name == "undef" => self.macros.undefine(macro_name.text),
+                    definition => self.macros.define(definition),
+                }
+            }
+            _ => {
+                self.emit(walk.unit, line);
+            }
         }
-        let paths = beside.into_iter().chain(self.include_dirs).map(|folder| files::resolve(folder, name));
-        let built_in = (name == "pixcl.h").then(|| "<pixcl.h>".into());
-        for path in paths.chain(built_in) {
-            let unit = match self.opened.get(&path) {
-                Some(unit) => unit.clone(),
-                None => match self.files.read_text(&path) {
-                    Ok(text) => self.unit(&path, text)?,
-                    Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
-                    Err(error) => return Err(place.error(format!("cannot read {}: {error}", path.display()))),
-                },
-            };
-            let done = self.macros.is_defined(&unit.once) == Some(true);
-            return if done { Ok(()) } else { self.walk(&unit, depth + 1, live) };
+        Ok(())
+    }
+
+    /// Follows a `#pragma` whose words are `text`.
+    fn pragma(&mut self, walk: &mut Walk<'a, '_>, line: &LogicalLine<'a>, text: &str) -> Result<(), Diagnostic> {
+        let unit = walk.unit;
+        let word = lex::tokens(text).next().map_or("", |token| token.text);
+        if word == "once" {
+            // A guard works even where only the compiler knows whether the file has been included.
+            self.macros.define(&[macros::name_token(unit.once)]);
+            self.source.push_line(unit.file, line.first, &format!("#ifndef {}", unit.once));
+            self.source.push_line(unit.file, line.first, &format!("#define {}", unit.once));
+            walk.open_guards += 1;
+            return Ok(());
+        }
+        let is_ours = word.eq_ignore_ascii_case("pixcl");
+        if !is_ours && word.len() < 8 && strsim::osa_distance(&word.to_lowercase(), "pixcl") == 1 {
+            let place = self.place(unit, line, line.offset_of(text));
+            return Err(place.error(format!("unknown pragma `{word}`; did you mean `pixcl`?")));
+        }
+        if is_ours && !walk.is_read().is_decided() {
+            let place = self.place(unit, line, 0);
+            return Err(place.error("this pragma is under a condition that only the compiler can decide"));
+        }
+        if !is_ours {
+            self.emit(unit, line);
+        }
+        let text = if is_ours { &text[word.len()..] } else { text };
+        let piece = |(index, &start): (usize, &usize)| (start, self.source.files[unit.file].place(line.first + index));
+        self.pragmas.push(PragmaLine {
+            text: text.into(),
+            offset: line.offset_of(text),
+            pieces: line.starts.iter().enumerate().map(piece).collect(),
+            file: Some(unit.path.clone()),
+            is_ours,
+            origin: Origin::File,
+        });
+        Ok(())
+    }
+
+    fn include(&mut self, walk: &Walk<'a, '_>, line: &LogicalLine<'a>, operand: &'a str) -> Result<(), Diagnostic> {
+        let place = self.place(walk.unit, line, line.offset_of(operand));
+        let mut expanded = operand.to_owned();
+        if lex::is_name(operand) {
+            let tokens: Vec<_> = lex::tokens(operand).collect();
+            expanded = macros::spell(&self.macros.expand_condition(&tokens).tokens);
+        }
+        let Some((name, paths)) = candidates(&expanded, walk.unit, self.include_dirs) else {
+            return Err(place.error("expected \"FILE\" or <FILE> after #include"));
+        };
+        self.includes += 1;
+        if walk.depth == MAX_DEPTH {
+            return Err(place.error(format!("`{name}` is included without end: give it a guard or #pragma once")));
+        }
+        if self.includes > MAX_INCLUDES || self.source.text.len() as u64 > Files::MAX_TEXT {
+            let limit = format!("the limit of {MAX_INCLUDES} includes or 16 MiB");
+            return Err(place.error(format!("`{name}` takes the sketch past {limit}")));
+        }
+        for path in paths {
+            let Some(unit) = self.open(&path, &place)? else { continue };
+            if Truth::from(condition::is_defined(unit.once, &self.macros)) == Truth::True {
+                return Ok(());
+            }
+            return self.walk(&unit, walk.depth + 1, walk.is_read());
         }
         let message = format!("cannot find `{name}`: name its folder with -I");
-        if live.is_some() {
+        if walk.is_read().is_decided() {
             return Err(place.error(message));
         }
         // It is an error only if the compiler gets here.
-        self.emit(from, place.line as usize - 1, Role::Other, &format!("#error {message}"));
+        self.source.push_line(walk.unit.file, line.first, &format!("#error {message}"));
         Ok(())
     }
+
+    /// The file at `path`, which is included at `place`, unless there is none.
+    fn open(&mut self, path: &Path, place: &Place) -> Result<Option<Rc<Unit<'a>>>, Diagnostic> {
+        if let Some(unit) = self.opened.get(path) {
+            return Ok(Some(unit.clone()));
+        }
+        match self.files.read_text(path) {
+            Ok(text) => self.add_unit(path, text).map(Some),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(place.error(format!("cannot read {}: {error}", path.display()))),
+        }
+    }
+}
+
+/// Whether the first of `lines` that isn't blank defines `name`.
+fn defines_next(lines: &[LogicalLine], name: &str) -> bool {
+    let next = lines.iter().find(|line| !line.is_blank()).and_then(LogicalLine::directive);
+    next.is_some_and(|(directive, rest)| directive == "define" && rest.split_whitespace().next() == Some(name))
+}
+
+/// The name in an operand such as `"a.h"` or `<a.h>`, and the paths to look for it at, in order.
+fn candidates<'text>(operand: &'text str, from: &Unit, include_dirs: &[PathBuf]) -> Option<(&'text str, Vec<PathBuf>)> {
+    let (name, own_folder) = match operand.split_at_checked(1)? {
+        ("\"", rest) => (rest.split_once('"')?.0, from.path.parent()),
+        ("<", rest) => (rest.split_once('>')?.0, None),
+        _ => return None,
+    };
+    let folders = own_folder.into_iter().chain(include_dirs.iter().map(PathBuf::as_path));
+    let mut paths: Vec<_> = folders.map(|folder| files::resolve(folder, name)).collect();
+    if name == "pixcl.h" {
+        paths.push("<pixcl.h>".into());
+    }
+    Some((name, paths))
 }
 
 #[cfg(test)]
@@ -308,16 +432,19 @@ mod tests {
 
     use super::*;
 
-    /// The code lines and pragmas of `main.cl` among `files`.
+    /// The expanded tokens and pragmas of `main.cl` among `files`.
     fn run(files: &[(&str, &str)]) -> Result<Vec<String>, String> {
         let folder = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        for (name, text) in files {
+            fs::write(folder.path().join(name), text).unwrap();
+        }
         let main = folder.path().join("main.cl");
-        let (source, pragmas) = assemble(&main, files[0].1.into(), &["TWO=2".into()], &[], &mut Files::default())
+        let arena = Bump::new();
+        let options = Options { defines: &["TWO=2".into()], include_dirs: &[] };
+        let assembled = assemble(&main, files[0].1.into(), options, &mut Files::default(), &arena)
             .map_err(|error| error.headline().replace(&format!("{}/", folder.path().display()), ""))?;
-        let code =
-            source.lines().filter(|&(text, role)| role == Role::Code && !text.is_empty()).map(|(text, _)| text.into());
-        Ok(code.chain(pragmas.iter().map(|pragma| pragma.text.trim().into())).collect())
+        let code = assembled.tokens.iter().map(|token| token.text.into());
+        Ok(code.chain(assembled.pragmas.iter().map(|pragma| pragma.text.trim().into())).collect())
     }
 
     #[test]
@@ -335,6 +462,20 @@ mod tests {
         let main = "// #include \"no.h\"\n/*\n#pragma pixcl no\n*/\n#if 0\n#include \"no.h\"\n#elif TWO == 2\n\
             #pragma pixcl \\\nyes // why\n#else\n#pragma pixcl no\n#endif\n#ifdef cl_khr_fp64\n#include \"no.h\"\n#endif";
         assert_eq!(run(&[("main.cl", main)]).unwrap(), ["yes"]);
+    }
+
+    #[test]
+    fn macros_and_files_decide_what_is_included() {
+        let main = "#define QUOTE(name) #name\n#define HEADER(stem) QUOTE(stem.h)\n#include HEADER(a)\n\
+            #if __has_include(HEADER(b)) && !__has_include(<c.h>)\n#pragma pixcl yes\n#endif";
+        assert_eq!(run(&[("main.cl", main), ("a.h", "a"), ("b.h", "b")]).unwrap(), ["a", "yes"]);
+    }
+
+    #[test]
+    fn a_hosts_wrapping_is_no_part_of_the_sketch() {
+        for main in ["R\"(\nint a; // )\n)\"\n", "// A kernel.\n R\"CL(int a;)CL\"", "int a;\n\0", "int a;\0\n"] {
+            assert_eq!(run(&[("main.cl", main)]).unwrap(), ["int", "a", ";"], "{main}");
+        }
     }
 
     #[test]

@@ -1,255 +1,211 @@
-//! Macros and `#if` conditions, followed far enough to tell which includes and pragmas count.
+//! `#if` and its relatives: which lines the compiler will read.
 //!
-//! Some macros are the driver's own, so an answer can be "only the compiler knows", which is `None`.
+//! A condition on a driver's own macro is undecided. It still has a likely outcome, which the facts are read from.
 
-use std::collections::HashMap;
+use bumpalo::Bump;
 
-use super::lex;
+use super::predefined;
+use crate::sketch::c::{
+    constant::Integer,
+    lex::{Certainty, Token},
+    macros::{self, Macros},
+    parse,
+};
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Macro {
-    Undefined,
-    Object(String),
-    Function,
-    /// Defined or undefined under a condition that only the compiler can decide.
-    Unknown,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Truth {
+    True,
+    LikelyTrue,
+    LikelyFalse,
+    False,
 }
 
-#[derive(Default)]
-pub struct Macros {
-    table: HashMap<String, Macro>,
-    /// Every change, with what it replaced.
-    history: Vec<(String, Macro)>,
-}
-
-impl Macros {
-    pub fn get(&self, name: &str) -> &Macro {
-        const PREFIXES: [&str; 13] =
-            ["_", "cl_", "cles_", "CL_", "CLK_", "M_", "FLT_", "DBL_", "HALF_", "FP_", "NV_", "POCL_", "MAXFLOAT"];
-        const LIMITS: [&str; 8] = ["CHAR", "SCHAR", "UCHAR", "SHRT", "USHRT", "INT", "UINT", "LONG"];
-        let predefined = || {
-            PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-                || name.rsplit_once('_').is_some_and(|(stem, _)| LIMITS.contains(&stem))
-        };
-        self.table.get(name).unwrap_or_else(|| if predefined() { &Macro::Unknown } else { &Macro::Undefined })
+impl Truth {
+    pub fn is_decided(self) -> bool {
+        matches!(self, Self::True | Self::False)
     }
 
-    pub fn is_untouched(&self, name: &str) -> bool {
-        !self.table.contains_key(name)
-    }
-
-    pub fn set(&mut self, name: &str, meaning: Macro) {
-        self.history.push((name.into(), self.get(name).clone()));
-        self.table.insert(name.into(), meaning);
-    }
-
-    /// Takes in what follows `#define`.
-    pub fn define(&mut self, definition: &str) {
-        if let Some((at, name)) = lex::tokens(definition).next() {
-            let body = &definition[at + name.len()..];
-            self.set(name, if body.starts_with('(') { Macro::Function } else { Macro::Object(body.trim().into()) });
+    pub fn not(self) -> Self {
+        match self {
+            Self::True => Self::False,
+            Self::LikelyTrue => Self::LikelyFalse,
+            Self::LikelyFalse => Self::LikelyTrue,
+            Self::False => Self::True,
         }
     }
 
-    pub fn is_defined(&self, name: &str) -> Option<bool> {
-        match self.get(name) {
-            Macro::Unknown => None,
-            meaning => Some(*meaning != Macro::Undefined),
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::False, _) | (_, Self::False) => Self::False,
+            (Self::LikelyFalse, _) | (_, Self::LikelyFalse) => Self::LikelyFalse,
+            (Self::True, Self::True) => Self::True,
+            _ => Self::LikelyTrue,
         }
     }
 
-    /// A point in the history, for [`Self::doubt_since`].
-    pub fn now(&self) -> usize {
-        self.history.len()
+    fn or(self, other: Self) -> Self {
+        self.not().and(other.not()).not()
+    }
+}
+
+impl From<Integer> for Truth {
+    fn from(integer: Integer) -> Self {
+        match (integer.is_true(), integer.is_certain) {
+            (true, true) => Self::True,
+            (true, false) => Self::LikelyTrue,
+            (false, false) => Self::LikelyFalse,
+            (false, true) => Self::False,
+        }
+    }
+}
+
+/// An `#if` that has had no `#endif` yet.
+pub struct Conditional {
+    /// The line of the `#if` in its file, from 0.
+    pub line: usize,
+    /// Whether the compiler reads the `#if` itself.
+    outer: Truth,
+    /// Whether it takes the present branch, if it reads the `#if`.
+    branch: Truth,
+    /// Whether it takes this branch or an earlier one.
+    taken: Truth,
+    /// Where the history of the macros stood when the present branch began.
+    branch_start: usize,
+}
+
+impl Conditional {
+    pub fn open(line: usize, outer: Truth, condition: Truth, macros: &Macros) -> Self {
+        Self { line, outer, branch: condition, taken: condition, branch_start: macros.now() }
     }
 
-    /// Makes every macro that changed since `then` unknown, because the compiler may have skipped the change.
-    pub fn doubt_since(&mut self, then: usize) {
-        // An outer condition has no more to doubt in them.
-        for (name, before) in self.history.drain(then..) {
-            if self.table.get(&name) != Some(&before) {
-                self.table.insert(name, Macro::Unknown);
+    /// Whether the compiler reads the lines of the present branch.
+    pub fn is_read(&self) -> Truth {
+        self.outer.and(self.branch)
+    }
+
+    /// Whether the compiler has to look at the condition of an `#elif`.
+    pub fn needs_condition(&self) -> bool {
+        self.outer != Truth::False && self.taken != Truth::True
+    }
+
+    pub fn end_branch(&self, macros: &mut Macros) {
+        if !self.branch.is_decided() {
+            macros.leave_undecided_branch(self.branch_start, self.branch == Truth::LikelyTrue);
+        }
+    }
+
+    pub fn begin_branch(&mut self, condition: Truth, macros: &Macros) {
+        self.branch = self.taken.not().and(condition);
+        self.taken = self.taken.or(condition);
+        self.branch_start = macros.now();
+    }
+}
+
+/// What `defined(name)` gives.
+pub fn is_defined(name: &str, macros: &Macros) -> Integer {
+    if !macros.knows(name) {
+        return predefined::look_up(name).is_defined;
+    }
+    Integer { is_certain: !macros.is_undecided(name), ..Integer::certain(macros.is_defined(name).into()) }
+}
+
+pub struct Decision {
+    pub truth: Truth,
+    /// The condition to give the compiler in place of the written one, if that asks about files, which only pixcl reads.
+    pub rewritten: Option<String>,
+}
+
+/// Decides the `condition` of an `#if`. `has_include` says whether an operand such as `"a.h"` names a file.
+pub fn decide<'a>(
+    condition: &[Token<'a>],
+    macros: &mut Macros<'a>,
+    mut has_include: impl FnMut(&str) -> bool,
+) -> Decision {
+    let expanded = macros.expand_condition(condition);
+    let has_doubt = expanded.unclaimed != Certainty::Certain
+        || expanded.tokens.iter().any(|token| token.certainty != Certainty::Certain);
+    // The terms are for pixcl's own parser. The compiler's version keeps each `defined`.
+    let mut terms = Vec::new();
+    let mut for_compiler = Vec::new();
+    let mut asks_about_files = false;
+    let mut rest = &expanded.tokens[..];
+    while let Some(first) = rest.first() {
+        let texts: Vec<_> = rest.iter().take(4).map(|token| token.text).collect();
+        let (term, length) = match texts[..] {
+            ["defined", "(", name, ")"] => (defined_term(is_defined(name, macros)), 4),
+            ["defined", name, ..] => (defined_term(is_defined(name, macros)), 2),
+            ["__has_include", "(", ..] if let Some(close) = rest.iter().position(|token| token.text == ")") => {
+                let answer = if has_include(&macros::spell(&rest[2..close])) { "1" } else { "0" };
+                asks_about_files = true;
+                terms.push(Token { text: answer, ..*first });
+                for_compiler.push(answer);
+                rest = &rest[close + 1..];
+                continue;
             }
-        }
-    }
-
-    pub fn evaluate(&self, condition: &str) -> Option<bool> {
-        let mut parser = Parser { terms: Vec::new(), budget: 1000, has_unsigned: false };
-        self.expand(condition, &mut Vec::new(), &mut parser)?;
-        parser.terms.reverse();
-        let value = parser.expression(0, 0)?;
-        value.filter(|_| parser.terms.is_empty()).map(|value| value != 0)
-    }
-
-    fn expand<'a>(&'a self, text: &'a str, open: &mut Vec<&'a str>, out: &mut Parser<'a>) -> Option<()> {
-        let mut tokens = lex::tokens(text).map(|(_, token)| token);
-        while let Some(token) = tokens.next() {
-            out.budget = out.budget.checked_sub(1).filter(|_| open.len() < 64)?;
-            let term = match self.get(token) {
-                _ if token == "defined" => {
-                    let name = match tokens.next()? {
-                        "(" => tokens.next().filter(|_| tokens.next() == Some(")"))?,
-                        name => name,
-                    };
-                    Term::Value(self.is_defined(name).map(i64::from))
-                }
-                _ if token.starts_with(|c: char| c.is_ascii_digit()) => {
-                    out.has_unsigned |= token.contains(['u', 'U']);
-                    Term::Value(Some(integer(token)?))
-                }
-                _ if !lex::is_name(token) => Term::Operator(token),
-                Macro::Object(body) if !open.contains(&token) => {
-                    open.push(token);
-                    self.expand(body, open, out)?;
-                    open.pop();
-                    continue;
-                }
-                Macro::Function => return None,
-                Macro::Unknown => Term::Value(None),
-                // OpenCL C compilers disagree on whether `true` is a macro.
-                _ => Term::Value((token != "true").then_some(0)),
-            };
-            out.terms.push(term);
-        }
-        Some(())
-    }
-}
-
-fn integer(token: &str) -> Option<i64> {
-    let digits = token.trim_end_matches(['u', 'U', 'l', 'L']);
-    match digits.as_bytes() {
-        [b'0', b'x' | b'X', ..] => i64::from_str_radix(&digits[2..], 16),
-        [b'0', ..] => i64::from_str_radix(digits, 8),
-        _ => digits.parse(),
-    }
-    .ok()
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Term<'a> {
-    Value(Option<i64>),
-    Operator(&'a str),
-}
-
-struct Parser<'a> {
-    /// Last first.
-    terms: Vec<Term<'a>>,
-    /// Macros can expand to exponentially many tokens.
-    budget: usize,
-    /// If so, a negative value may stand for a huge one.
-    has_unsigned: bool,
-}
-
-impl Parser<'_> {
-    /// The outer `None` is a syntax error, which the compiler will report; the inner one is an unknown value.
-    fn expression(&mut self, tightness: usize, depth: usize) -> Option<Option<i64>> {
-        const LEVELS: [&[&str]; 11] = [
-            &["?"],
-            &["||"],
-            &["&&"],
-            &["|"],
-            &["^"],
-            &["&"],
-            &["==", "!="],
-            &["<", ">", "<=", ">="],
-            &["<<", ">>"],
-            &["+", "-"],
-            &["*", "/", "%"],
-        ];
-        let depth = Some(depth + 1).filter(|&depth| depth < 100)?;
-        let mut left = match self.terms.pop()? {
-            Term::Value(value) => value,
-            Term::Operator("(") => {
-                self.expression(0, depth).filter(|_| self.terms.pop() == Some(Term::Operator(")")))?
-            }
-            Term::Operator("!") => self.expression(LEVELS.len(), depth)?.map(|value| (value == 0).into()),
-            Term::Operator("~") => self.expression(LEVELS.len(), depth)?.map(|value| !value),
-            Term::Operator("-") => self.expression(LEVELS.len(), depth)?.map(i64::wrapping_neg),
-            Term::Operator("+") => self.expression(LEVELS.len(), depth)?,
-            Term::Operator(_) => return None,
+            _ => (first.text, 1),
         };
-        while let Some(&Term::Operator(operator)) = self.terms.last()
-            && let Some(level) = LEVELS.iter().position(|level| level.contains(&operator))
-            && level >= tightness
-        {
-            self.terms.pop();
-            left = if operator == "?" {
-                let yes = self.expression(0, depth).filter(|_| self.terms.pop() == Some(Term::Operator(":")))?;
-                let no = self.expression(0, depth)?;
-                left.and_then(|choice| if choice != 0 { yes } else { no })
-            } else {
-                let sides = [left, self.expression(level + 1, depth)?];
-                let [left, right] = sides.map(|side| side.filter(|&value| value >= 0 || !self.has_unsigned));
-                apply(operator, left, right)
-            };
-        }
-        Some(left)
+        terms.push(Token { text: term, ..*first });
+        for_compiler.extend(&texts[..length]);
+        rest = &rest[length..];
     }
+
+    let name_value = |name: &str| match name {
+        LIKELY_DEFINED => Some(Integer::likely(1)),
+        LIKELY_UNDEFINED => Some(Integer::likely(0)),
+        _ if macros.knows(name) => Some(Integer::certain(0)),
+        _ => Some(predefined::look_up(name).value),
+    };
+    let arena = Bump::new();
+    // The compiler reports a condition that makes no sense. Until then it is undecided.
+    let value = parse::expression(&terms, &arena).and_then(|expression| expression.constant(&name_value));
+    let mut value = value.unwrap_or(Integer::likely(0));
+    value.is_certain &= !has_doubt;
+    Decision { truth: value.into(), rewritten: asks_about_files.then(|| for_compiler.join(" ")) }
 }
 
-fn apply(operator: &str, left: Option<i64>, right: Option<i64>) -> Option<i64> {
-    let either = |truth: bool| [left, right].iter().any(|side| side.is_some_and(|value| (value != 0) == truth));
-    match operator {
-        "&&" if either(false) => return Some(0),
-        "||" if either(true) => return Some(1),
-        _ => {}
-    }
-    let (a, b) = (left?, right?);
-    match operator {
-        "&&" => Some(1),
-        "||" => Some(0),
-        "|" => Some(a | b),
-        "^" => Some(a ^ b),
-        "&" => Some(a & b),
-        "==" => Some((a == b).into()),
-        "!=" => Some((a != b).into()),
-        "<" => Some((a < b).into()),
-        ">" => Some((a > b).into()),
-        "<=" => Some((a <= b).into()),
-        ">=" => Some((a >= b).into()),
-        "<<" => a.checked_shl(b.try_into().ok()?),
-        ">>" => a.checked_shr(b.try_into().ok()?),
-        "+" => a.checked_add(b),
-        "-" => a.checked_sub(b),
-        "*" => a.checked_mul(b),
-        "/" => a.checked_div(b),
-        _ => a.checked_rem(b),
+// These names stand for the undecided results of `defined`. No source can spell a name with a space in it.
+const LIKELY_DEFINED: &str = "likely defined";
+const LIKELY_UNDEFINED: &str = "likely undefined";
+
+fn defined_term(is_defined: Integer) -> &'static str {
+    match Truth::from(is_defined) {
+        Truth::True => "1",
+        Truth::LikelyTrue => LIKELY_DEFINED,
+        Truth::LikelyFalse => LIKELY_UNDEFINED,
+        Truth::False => "0",
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
+    use crate::sketch::c::lex;
 
     #[test]
-    fn conditions_are_true_false_or_the_compilers() {
-        let mut macros = Macros::default();
-        ["TWO (1 + 1)", "SELF SELF", "F(x) x"].iter().for_each(|definition| macros.define(definition));
-        for (condition, answer) in [
-            ("TWO * 3 == 0x6 && !defined NONE", Some(true)),
-            ("SELF || NONE || 010 != 8u", Some(false)),
-            ("defined(F) ? 1 << 2 > 3 : 0", Some(true)),
-            ("0 && __OPENCL_VERSION__ > 110", Some(false)),
-            ("defined(cl_khr_fp64)", None),
-            ("F(1)", None),
-            ("-1 < 0u", None),
-            ("3 - 1 > 0u", Some(true)),
-            ("1 / 0", None),
-            ("(1", None),
-        ] {
-            assert_eq!(macros.evaluate(condition), answer, "{condition}");
+    fn conditions_are_decided_or_left_to_the_compiler() {
+        let arena = Bump::new();
+        let mut macros = Macros::new(&arena);
+        for definition in ["TWO (1 + 1)", "SELF SELF", "F(x) x", "AT_LEAST(a, b) ((a) >= (b))", "HAS defined(TWO)"] {
+            macros.define(&lex::tokens(definition).collect::<Vec<_>>());
         }
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn precedence_is_cs(a in 0..50i64, b in 1..50i64, c in 1..50i64) {
-            let condition = format!("({a} - {b} - {c} * -{a} % {b} | {c}) == {}", (a - b - c * -a % b) | c);
-            prop_assert_eq!(Macros::default().evaluate(&condition), Some(true));
+        for (condition, truth) in [
+            ("TWO * 3 == 0x6 && !defined NONE", Truth::True),
+            ("SELF || NONE || 010 != 8u", Truth::False),
+            ("defined(F) ? 1 << 2 > 3 : 0", Truth::True),
+            ("AT_LEAST(F(TWO), 2) && HAS", Truth::True),
+            ("-1 < 0u", Truth::False),
+            ("defined NAN && defined(M_PI_F) && INT_MAX == 2147483647", Truth::True),
+            ("defined _DEBUG || defined M_SIZE || int", Truth::False),
+            ("__has_include(<there.h>) && !__has_include(\"gone.h\")", Truth::True),
+            ("0 && __OPENCL_VERSION__ > 110", Truth::False),
+            ("__OPENCL_VERSION__ > 110", Truth::LikelyTrue),
+            ("defined(cl_khr_fp64)", Truth::LikelyTrue),
+            ("defined(__NV_CL_C_VERSION)", Truth::LikelyFalse),
+            ("1 / 0", Truth::LikelyFalse),
+            ("(1", Truth::LikelyFalse),
+        ] {
+            let tokens: Vec<_> = lex::tokens(condition).collect();
+            assert_eq!(decide(&tokens, &mut macros, |file| file == "<there.h>").truth, truth, "{condition}");
         }
     }
 }

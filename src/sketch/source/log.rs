@@ -1,7 +1,7 @@
 //! A compiler's log, as diagnostics at the user's own places.
 
 use super::Source;
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, Severity, sketch::c::lex::Position};
 
 const SEVERITIES: [(&str, Severity); 4] = [
     ("fatal error", Severity::Error),
@@ -15,7 +15,7 @@ const SEVERITIES: [(&str, Severity); 4] = [
 struct Entry<'a> {
     severity: Severity,
     /// The file, line and column.
-    at: Option<(&'a str, usize, usize)>,
+    at: Option<(&'a str, u32, u32)>,
     message: &'a str,
 }
 
@@ -28,7 +28,7 @@ fn severity(text: &str) -> Option<(Severity, &str)> {
 }
 
 /// Splits `file:line:column: rest`. PoCL puts `<Spelling=...>` before the last colon for code from a macro.
-fn location(text: &str) -> Option<((&str, usize, usize), &str)> {
+fn location(text: &str) -> Option<((&str, u32, u32), &str)> {
     text.match_indices(':').take(4).find_map(|(at, _)| {
         let (line, rest) = text[at + 1..].split_once(':')?;
         let (column, rest) = rest.split_at(rest.find([':', ' '])?);
@@ -59,13 +59,16 @@ impl Source {
             let place = match at {
                 Some((file, ..)) if file.ends_with(".h") => None,
                 // Past the end is the probe for type sizes, or an unclosed brace.
-                Some((_, line, column)) => self.place(line.saturating_sub(1), column.saturating_sub(1)),
+                Some((_, line, column)) => {
+                    self.try_place(Position { line: line.saturating_sub(1), offset: column.saturating_sub(1) })
+                }
                 None => None,
             };
             // Apple's compiler says this of every function that isn't static.
             if (place.is_some() && !message.starts_with("no previous prototype")) || severity == Severity::Error {
                 // PoCL renames the built-in functions.
-                let (place, message) = (place.unwrap_or_else(|| self.start()), message.replace("'_cl_", "'"));
+                let message = message.replace("'_cl_", "'");
+                let place = place.unwrap_or_else(|| self.start());
                 diagnostics.push(Diagnostic { severity, place, message });
             }
         }

@@ -1,47 +1,40 @@
 //! A sketch and its includes as one text, with the way back from each of its lines to the user's.
 //!
-//! The compiler never opens a file itself: drivers cache by the text they are given, so an edited header would be
+//! The compiler never opens a file itself. Drivers cache by the text that they are given, so an edited header would be
 //! missed, and NVIDIA's ignores `#line`.
 
 mod assemble;
 mod condition;
-pub mod lex;
+mod lines;
 mod log;
+#[cfg(all(test, unix))]
+mod oracle;
+mod predefined;
 
 use std::path::PathBuf;
 
-pub use assemble::assemble;
+pub use assemble::{Assembled, Options, assemble};
 use serde::{Deserialize, Serialize};
 
+use super::c::lex::Position;
 use crate::Place;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Source {
-    /// What the compiler gets: no comments, no includes and none of pixcl's pragmas.
+    /// What the compiler gets. It has no comments, no blank lines, no includes and none of pixcl's pragmas.
     pub text: String,
+    /// Where each line of the text comes from.
     lines: Vec<Line>,
     files: Vec<SourceFile>,
-    /// The file that the user named.
+    /// The index of the file that the user named.
     main: usize,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Line {
     file: usize,
-    /// From 0.
+    /// The line's number in that file, from 0.
     index: usize,
-    role: Role,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Role {
-    /// Code that the compiler does or may see.
-    Code,
-    /// Part of a `#define` that it does or may see.
-    Define,
-    /// A conditional that only the compiler can decide.
-    Doubt,
-    Other,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,17 +45,53 @@ struct SourceFile {
     starts: Vec<usize>,
 }
 
-/// What follows `#pragma pixcl`, or `--pragma`.
+/// One pragma, from a file or given with the sketch.
 #[derive(Debug)]
 pub struct PragmaLine {
+    /// What follows `#pragma pixcl`, with continued lines joined.
     pub text: String,
-    /// The line, and how many bytes into it `text` starts.
-    pub place: Place,
-    pub offset: usize,
-    /// What its paths are relative to. `None` on the command line, where they are taken as typed.
-    pub folder: Option<PathBuf>,
-    /// If not, it is all that follows a `#pragma` with no `pixcl`.
+    /// How many bytes into the joined line `text` starts.
+    offset: usize,
+    /// The user's lines that were joined, each with the offset at which it starts.
+    pieces: Vec<(usize, Place)>,
+    /// The file that holds it. Paths in a pragma that has none are taken as typed.
+    pub file: Option<PathBuf>,
+    /// If it isn't pixcl's, `text` is all that follows `#pragma`.
     pub is_ours: bool,
+    pub origin: Origin,
+}
+
+/// Who wrote a pragma. A later variant wins over an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Origin {
+    Guess,
+    File,
+    CommandLine,
+}
+
+impl PragmaLine {
+    /// A pragma that is given with the sketch and not in it. It may start with `#pragma pixcl`.
+    pub fn given(text: &str) -> Self {
+        let words = text.trim_start().trim_start_matches("#pragma pixcl ");
+        let pieces = vec![(0, Place::command_line(text))];
+        let offset = text.len() - words.len();
+        Self { text: words.into(), offset, pieces, file: None, is_ours: true, origin: Origin::CommandLine }
+    }
+
+    /// A pragma that pixcl has guessed from the code at `place`.
+    pub fn guessed(text: &str, place: &Place) -> Self {
+        Self { pieces: vec![(0, place.clone())], origin: Origin::Guess, ..Self::given(text) }
+    }
+
+    /// The user's place for an offset in [`Self::text`].
+    pub fn place(&self, offset: usize) -> Place {
+        if self.origin == Origin::Guess {
+            return self.pieces[0].1.clone();
+        }
+        let offset = self.offset + offset;
+        let (start, line) = &self.pieces[self.pieces.partition_point(|&(start, _)| start <= offset) - 1];
+        line.at_byte(offset - start)
+    }
 }
 
 impl SourceFile {
@@ -71,24 +100,37 @@ impl SourceFile {
         Self { path, text, starts }
     }
 
+    /// The start of the line with this number, from 0.
     fn place(&self, index: usize) -> Place {
-        Place::new(&self.path, index + 1, self.text[self.starts[index]..].lines().next().unwrap_or_default())
+        let text = self.starts.get(index).and_then(|&start| self.text[start..].lines().next());
+        Place::new(&self.path, index + 1, text.unwrap_or_default())
+    }
+
+    fn place_of_byte(&self, offset: usize) -> Place {
+        let index = self.starts.partition_point(|&start| start <= offset) - 1;
+        self.place(index).at_byte(offset - self.starts[index])
     }
 }
 
 impl Source {
-    /// The user's place for a line of [`Self::text`], from 0, and an offset in it.
-    pub fn place(&self, line: usize, offset: usize) -> Option<Place> {
-        self.lines.get(line).map(|line| self.files[line.file].place(line.index).at_byte(offset))
+    fn push_line(&mut self, file: usize, index: usize, text: &str) {
+        self.text.extend([text.trim_end(), "\n"]);
+        self.lines.push(Line { file, index });
+    }
+
+    /// The user's place for a position in [`Self::text`], unless that is past its end.
+    fn try_place(&self, position: Position) -> Option<Place> {
+        let line = self.lines.get(position.line as usize)?;
+        Some(self.files[line.file].place(line.index).at_byte(position.offset as usize))
+    }
+
+    /// The user's place for a position in [`Self::text`]. With no position, it is the start of the sketch.
+    pub fn place(&self, position: impl Into<Option<Position>>) -> Place {
+        position.into().and_then(|position| self.try_place(position)).unwrap_or_else(|| self.start())
     }
 
     /// The place for a message about the sketch as a whole.
     pub fn start(&self) -> Place {
         Place::new(&self.files[self.main].path, 1, "")
-    }
-
-    /// The lines of [`Self::text`], each with its role.
-    pub fn lines(&self) -> impl Iterator<Item = (&str, Role)> {
-        self.text.lines().zip(&self.lines).map(|(text, line)| (text, line.role))
     }
 }

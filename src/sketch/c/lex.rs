@@ -1,4 +1,35 @@
-//! Just enough of C's lexical rules: comments, literals and tokens.
+//! C's lexical rules: comments, literals and tokens.
+
+use serde::{Deserialize, Serialize};
+
+/// A place in the text that the compiler gets. Both numbers count from 0, and the offset is in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Position {
+    pub line: u32,
+    pub offset: u32,
+}
+
+/// Whether the compiler is sure to see a token as pixcl does. A condition on a driver's own macro leaves that open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    #[default]
+    Certain,
+    /// The compiler may see more code just before this token.
+    AfterUndecided,
+    /// The compiler may see something else in this token's place.
+    Undecided,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Token<'a> {
+    pub text: &'a str,
+    /// Where the token is spelt, which may be in a macro's definition.
+    pub position: Position,
+    pub follows_space: bool,
+    /// Whether the token named a macro inside that macro's own expansion. C never expands such a token.
+    pub is_frozen: bool,
+    pub certainty: Certainty,
+}
 
 /// The length of the string or character literal that starts `text`, if one closes on this line.
 fn literal_length(text: &[u8]) -> Option<usize> {
@@ -18,7 +49,9 @@ fn literal_length(text: &[u8]) -> Option<usize> {
 /// A directive goes on after a comment that spans lines, so those lines get a backslash. `text` holds no NUL.
 /// The error is the offset of a comment that never closes.
 pub fn blank_comments(text: &str) -> Result<String, usize> {
-    let (source, mut blanked, mut at) = (text.as_bytes(), text.as_bytes().to_vec(), 0);
+    let source = text.as_bytes();
+    let mut blanked = source.to_vec();
+    let mut at = 0;
     while let Some(skip) = source[at..].iter().position(|byte| matches!(byte, b'/' | b'"' | b'\'')) {
         at += skip;
         let rest = &text[at..];
@@ -31,11 +64,14 @@ pub fn blank_comments(text: &str) -> Result<String, usize> {
             continue;
         };
         // For now, NUL stands for the end of a line inside a comment.
-        blanked[at..at + comment].iter_mut().for_each(|byte| *byte = if *byte == b'\n' { 0 } else { b' ' });
+        for byte in &mut blanked[at..at + comment] {
+            *byte = if *byte == b'\n' { 0 } else { b' ' };
+        }
         at += comment;
     }
     let blanked = String::from_utf8(blanked).expect("whole characters were replaced");
-    let (mut code, mut is_directive) = (String::with_capacity(text.len()), false);
+    let mut code = String::with_capacity(text.len());
+    let mut is_directive = false;
     for line in blanked.split_inclusive(['\n', '\0']) {
         is_directive |= line.trim_start().starts_with('#');
         match line.strip_suffix('\0') {
@@ -49,40 +85,49 @@ pub fn blank_comments(text: &str) -> Result<String, usize> {
     Ok(code)
 }
 
-/// `token` without the underscores that a keyword may have.
-pub fn keyword(token: &str) -> &str {
-    token.trim_matches('_')
+/// `word` without the two underscores that OpenCL's keywords may start with.
+pub fn keyword(word: &str) -> &str {
+    word.strip_prefix("__").unwrap_or(word)
 }
 
-/// Whether `token` changes the variable beside it.
-pub fn assigns(token: &str) -> bool {
-    matches!(token, "=" | "++" | "--" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>=")
+pub fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_alphabetic() || c == '_')
 }
 
-pub fn is_name(token: &str) -> bool {
-    token.starts_with(|c: char| c.is_alphabetic() || c == '_')
+/// The length of the number that starts `text`. A sign after an exponent's letter is part of the number.
+fn number_length(text: &[u8]) -> usize {
+    let mut length = 1;
+    while let Some(&byte) = text.get(length) {
+        let is_sign = matches!(byte, b'+' | b'-') && matches!(text[length - 1], b'e' | b'E' | b'p' | b'P');
+        if !(byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_') || is_sign) {
+            break;
+        }
+        length += 1;
+    }
+    length
 }
 
-/// The tokens of text that has no comments, each with its offset.
-pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut at = 0;
+/// The tokens of one line that has no comments. Their positions are on line 0.
+pub fn tokens(line: &str) -> impl Iterator<Item = Token<'_>> {
+    let mut end = 0;
     std::iter::from_fn(move || {
-        let rest = text[at..].trim_start_matches(|c: char| c.is_whitespace() || c == '\\');
+        let rest = line[end..].trim_start();
         let first = rest.chars().next()?;
-        let run = |part: fn(char) -> bool| rest.find(|c| !part(c)).unwrap_or(rest.len());
         let length = match rest.as_bytes() {
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => run(|c| c.is_ascii_alphanumeric() || c == '.'),
+            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number_length(rest.as_bytes()),
             [b'"' | b'\'', ..] => literal_length(rest.as_bytes()).unwrap_or(1),
-            [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] => 3,
+            [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] | [b'.', b'.', b'.', ..] => 3,
             [a @ (b'<' | b'>' | b'&' | b'|' | b'+' | b'-' | b'#'), b, ..] if a == b => 2,
             [b'-', b'>', ..] => 2,
             [a, b'=', ..] if b"<>=!+-*/%&|^".contains(a) => 2,
-            _ if is_name(rest) => run(|c| c.is_alphanumeric() || c == '_'),
+            _ if is_name(rest) => rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()),
             _ => first.len_utf8(),
         };
-        let start = text.len() - rest.len();
-        at = start + length;
-        Some((start, &rest[..length]))
+        let start = line.len() - rest.len();
+        let follows_space = start > end || start == 0;
+        end = start + length;
+        let position = Position { line: 0, offset: start as u32 };
+        Some(Token { text: &rest[..length], position, follows_space, ..Token::default() })
     })
 }
 
@@ -114,8 +159,8 @@ mod tests {
             if let Ok(blanked) = blank_comments(&text) {
                 prop_assert_eq!((blanked.len(), newlines(&blanked)), (text.len(), newlines(&text)));
             }
-            for (at, token) in tokens(&text) {
-                prop_assert!(!token.is_empty() && text[at..].starts_with(token));
+            for token in tokens(&text) {
+                prop_assert!(!token.text.is_empty() && text[token.position.offset as usize..].starts_with(token.text));
             }
         }
     }

@@ -1,124 +1,42 @@
-//! What a sketch's pragmas say, taken together.
-
-use std::{collections::BTreeMap, fmt, path::PathBuf};
-
-use serde::{Deserialize, Serialize};
+//! Reading pragmas into settings.
 
 use super::{
-    number::{Literal, Number},
-    palette,
-    pragma::{Parsed, Word, Words},
-    source::PragmaLine,
+    Items, Layout, Located, Multiple, Order, ParamSpec, PassSpec, ResourceSpec, Sampling, Setting, Settings, value,
 };
-use crate::{Place, Size, pixels::Format};
+use crate::{
+    Size,
+    pixels::Format,
+    sketch::{
+        number::Number,
+        palette,
+        pragma::{Parsed, Word, Words},
+        source::{Origin, PragmaLine},
+    },
+};
 
-pub const MAX_REPEAT: u64 = 100_000;
-/// Of a buffer's elements and of a pass's items: what an `int` can count.
-pub const MAX_COUNT: u64 = i32::MAX as u64;
+const MAX_REPEAT: u64 = 100_000;
+/// The most elements of a buffer and items of a pass, which is what an `int` can count.
+const MAX_COUNT: u64 = i32::MAX as u64;
+const MAX_STRIDE: u64 = 1024;
 
-/// Something that a pragma said, and where.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Located<T> {
-    pub value: T,
-    pub place: Place,
-}
-
-pub type Setting<T> = Option<Located<T>>;
-
-pub fn value<T: Clone>(setting: &Setting<T>) -> Option<T> {
-    setting.as_ref().map(|said| said.value.clone())
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Settings {
-    /// `None` inside is `size window`.
-    pub size: Setting<Option<Size>>,
-    pub params: BTreeMap<String, Setting<ParamSpec>>,
-    pub passes: Vec<Located<PassSpec>>,
-    pub resources: BTreeMap<String, ResourceSpec>,
-    /// `input FILE`, for the one resource that nothing writes.
-    pub input: Setting<PathBuf>,
-    pub samplers: BTreeMap<String, Setting<Sampling>>,
-    pub palette: Setting<palette::Choice>,
-    /// What the files say, whatever the command line does.
-    pub own_palette: palette::Own,
-    /// The side of the Bayer matrix, or 1 for no dither.
-    pub dither: Setting<u32>,
-    pub loop_seconds: Setting<f64>,
-    pub alpha: bool,
-    pub binds: BTreeMap<String, Setting<String>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ParamSpec {
-    pub default: Literal,
-    pub range: Option<(f64, f64)>,
-    pub log: bool,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct PassSpec {
-    pub kernel: String,
-    pub once: bool,
-    pub repeat: Setting<u32>,
-    pub items: Setting<[usize; 2]>,
-    pub local: Setting<[usize; 2]>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct ResourceSpec {
-    /// The first mention.
-    pub place: Place,
-    pub is_image: Setting<bool>,
-    pub file: Setting<PathBuf>,
-    pub format: Setting<Format>,
-    pub size: Setting<Size>,
-    pub count: Setting<usize>,
-    pub layout: Setting<Layout>,
-    pub range: Setting<(f64, f64)>,
-    pub values: Setting<Vec<Number>>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sampling {
-    pub linear: bool,
-    pub repeat: bool,
-    pub normalized: bool,
-}
-
-/// The order of a pixel's channels in a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Layout {
-    Gray,
-    Rgb,
-    Rgba,
-    Bgra,
-}
-
-impl Layout {
-    const NAMES: [(&str, Self); 5] =
-        [("gray", Self::Gray), ("rgb", Self::Rgb), ("rgba", Self::Rgba), ("bgra", Self::Bgra), ("grey", Self::Gray)];
-
-    pub fn channels(self) -> usize {
-        [1, 3, 4, 4][self as usize]
-    }
-}
-
-impl fmt::Display for Layout {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(Self::NAMES[*self as usize].0)
+impl<T> Located<T> {
+    fn at(value: T, word: &Word) -> Self {
+        Self { value, place: word.place.clone(), origin: word.origin }
     }
 }
 
 /// Stores what `word` says. The command line wins over the file, but the file must agree with itself.
 fn put<T: PartialEq>(setting: &mut Setting<T>, value: T, word: &Word) -> Parsed<()> {
-    if let Some(Located { value: earlier, place }) = setting
-        && *earlier != value
-        && !word.place.is_command_line()
-    {
-        return Err(word.place.error(format!("this contradicts the pragma at {}:{}", place.path, place.line)));
+    if let Some(earlier) = setting {
+        if earlier.origin > word.origin {
+            return Ok(());
+        }
+        if earlier.value != value && word.origin == Origin::File {
+            let place = &earlier.place;
+            return Err(word.place.error(format!("this contradicts the pragma at {}:{}", place.path, place.line)));
+        }
     }
-    *setting = Some(Located { value, place: word.place.clone() });
+    *setting = Some(Located::at(value, word));
     Ok(())
 }
 
@@ -135,6 +53,15 @@ fn extent(word: &Word) -> Parsed<[usize; 2]> {
     Ok([across as usize, down.count(MAX_COUNT / across)? as usize])
 }
 
+/// One of the launches that follow the canvas, or else an extent.
+fn items(word: &Word) -> Parsed<Items> {
+    if word.text.starts_with(char::is_lowercase) {
+        word.one_of("launch", &Items::NAMES)
+    } else {
+        extent(word).map(Items::Fixed)
+    }
+}
+
 fn range(word: &Word) -> Parsed<(f64, f64)> {
     let (low, high) = word.split("..").ok_or_else(|| word.place.error("expected a range, such as 0..1"))?;
     let (low, high) = (low.parse::<Number>()?.real(), high.parse::<Number>()?.real());
@@ -144,7 +71,7 @@ fn range(word: &Word) -> Parsed<(f64, f64)> {
 type Reader = fn(&mut Settings, &mut Words) -> Parsed<()>;
 
 impl Settings {
-    const PRAGMAS: [(&str, Reader); 11] = [
+    const PRAGMAS: [(&str, Reader); 12] = [
         ("size", Self::read_size),
         ("param", Self::read_param),
         ("pass", Self::read_pass),
@@ -156,6 +83,7 @@ impl Settings {
         ("loop", Self::read_loop),
         ("alpha", Self::read_alpha),
         ("bind", Self::read_bind),
+        ("options", Self::read_options),
     ];
 
     pub fn read(&mut self, line: &PragmaLine) -> Parsed<()> {
@@ -164,7 +92,7 @@ impl Settings {
         }
         let mut words = Words::new(line)?;
         words.next("a pragma, such as `size 320x180`")?.one_of("pragma", &Self::PRAGMAS)?(self, &mut words)?;
-        if !line.place.is_command_line() {
+        if line.origin == Origin::File {
             self.own_palette = (value(&self.palette), value(&self.dither));
         }
         words.options(&[]).map(drop)
@@ -176,11 +104,9 @@ impl Settings {
         match (words.next(), words.next()) {
             // Other compilers have a `loop`, but follow it with no number.
             (Some("loop"), Some(next)) if !next.starts_with(|c: char| c.is_ascii_digit()) => Ok(()),
-            (Some(word), _) if Self::PRAGMAS.iter().any(|&(name, _)| name == word) => Err(line
-                .place
-                .clone()
-                .at_byte(line.offset)
-                .error(format!("unknown pragma `{word}`; did you mean `pixcl {word}`?"))),
+            (Some(word), _) if Self::PRAGMAS.iter().any(|&(name, _)| name == word) => {
+                Err(line.place(0).error(format!("unknown pragma `{word}`; did you mean `pixcl {word}`?")))
+            }
             _ => Ok(()),
         }
     }
@@ -202,19 +128,33 @@ impl Settings {
     }
 
     fn read_pass(&mut self, words: &mut Words) -> Parsed<()> {
-        let Word { text: kernel, place } = words.next("the kernel's name")?;
-        let listed = self.passes.iter().position(|pass| pass.value.kernel == kernel && !pass.place.is_command_line());
-        let at = listed.filter(|_| place.is_command_line()).unwrap_or_else(|| {
-            self.passes.push(Located { value: PassSpec { kernel, ..<_>::default() }, place });
-            self.passes.len() - 1
-        });
-        let pass = &mut self.passes[at].value;
-        for (option, word) in words.options(&["once", "repeat=", "items=", "local="])? {
-            match option {
-                "once" => pass.once = true,
-                "repeat=" => put(&mut pass.repeat, word.count(MAX_REPEAT)? as u32, &word)?,
-                "items=" => put(&mut pass.items, extent(&word)?, &word)?,
-                _ => put(&mut pass.local, extent(&word)?, &word)?,
+        let name = words.next("the kernel's name")?;
+        let options = words.options(&["once", "repeat=", "items=", "local="])?;
+        let mut listings: Vec<_> = (0..self.passes.len()).collect();
+        listings.retain(|&index| self.passes[index].value.kernel == name.text);
+        // A file lists a kernel each time that it names it. The command line amends the file's first listing, and a
+        // guess fills in what any listing leaves open.
+        match name.origin {
+            Origin::File => listings.clear(),
+            Origin::CommandLine => {
+                listings.retain(|&index| self.passes[index].origin == Origin::File);
+                listings.truncate(1);
+            }
+            Origin::Guess => {}
+        }
+        if listings.is_empty() {
+            listings.push(self.passes.len());
+            self.passes.push(Located::at(PassSpec { kernel: name.text.clone(), ..PassSpec::default() }, &name));
+        }
+        for index in listings {
+            let pass = &mut self.passes[index].value;
+            for (option, word) in &options {
+                match *option {
+                    "once" => pass.once = true,
+                    "repeat=" => put(&mut pass.repeat, word.count(MAX_REPEAT)? as u32, word)?,
+                    "items=" => put(&mut pass.items, items(word)?, word)?,
+                    _ => put(&mut pass.local, extent(word)?, word)?,
+                }
             }
         }
         Ok(())
@@ -230,9 +170,9 @@ impl Settings {
         let spec = self.resource(&name);
         put(&mut spec.is_image, is_image, &name)?;
         let known: &[_] = if is_image {
-            &["format=", "size=", "file=", "range="]
+            &["format=", "size=", "file=", "range=", "keep"]
         } else {
-            &["count=", "layout=", "range=", "values=", "file="]
+            &["count=", "layout=", "stride=", "order=", "range=", "values=", "fill=", "file=", "keep"]
         };
         for (option, word) in words.options(known)? {
             match option {
@@ -241,6 +181,10 @@ impl Settings {
                 "file=" => put(&mut spec.file, words.path(&word.text), &word),
                 "count=" => put(&mut spec.count, word.count(MAX_COUNT)? as usize, &word),
                 "layout=" => put(&mut spec.layout, word.one_of("layout", &Layout::NAMES)?, &word),
+                "stride=" => put(&mut spec.stride, word.count(MAX_STRIDE)? as usize, &word),
+                "order=" => put(&mut spec.order, word.one_of("order", &Order::NAMES)?, &word),
+                "fill=" => put(&mut spec.fill, word.parse()?, &word),
+                "keep" => put(&mut spec.keep, (), &word),
                 "range=" => put(&mut spec.range, range(&word)?, &word),
                 _ => put(&mut spec.values, word.with(|text| text.split(',').map(str::parse).collect())?, &word),
             }?;
@@ -250,8 +194,7 @@ impl Settings {
 
     fn read_input(&mut self, words: &mut Words) -> Parsed<()> {
         let word = words.next("[NAME=]FILE")?;
-        let named = word.split("=").filter(|(name, _)| name.text.chars().all(|c| c.is_alphanumeric() || c == '_'));
-        match named.filter(|_| !words.path(&word.text).exists()) {
+        match words.split_input(&word) {
             Some((name, file)) => put(&mut self.resource(&name).file, words.path(&file.text), &file),
             None => put(&mut self.input, words.path(&word.text), &word),
         }
@@ -278,14 +221,6 @@ impl Settings {
         Ok(())
     }
 
-    /// The line that would give a sketch this palette and dither, unless its files do so already.
-    pub fn palette_pragma(&self) -> Option<String> {
-        let (choice, side) =
-            Some((value(&self.palette), value(&self.dither))).filter(|now| *now != self.own_palette)?;
-        let dither = side.map(|side| format!(" dither={}", palette::dither_name(side))).unwrap_or_default();
-        Some(format!("#pragma pixcl palette {}{dither}", choice?.spell()))
-    }
-
     fn read_loop(&mut self, words: &mut Words) -> Parsed<()> {
         let word = words.next("the loop's length in seconds")?;
         let seconds = word.with(|text| text.trim_end_matches('s').parse::<Number>())?.real();
@@ -301,8 +236,26 @@ impl Settings {
     }
 
     fn read_bind(&mut self, words: &mut Words) -> Parsed<()> {
-        let (argument, source) =
-            (words.next("an argument's name")?, words.next("what to bind it to, such as `width`")?);
+        let argument = words.next("an argument's name")?;
+        let source = words.next("what to bind it to, such as `width`")?;
+        if source.text.contains('*') {
+            source.parse::<Multiple>()?;
+        }
         put(self.binds.entry(argument.text.clone()).or_default(), source.text, &argument)
+    }
+
+    fn read_options(&mut self, words: &mut Words) -> Parsed<()> {
+        let first = words.next("an option for the compiler, such as -cl-fast-relaxed-math")?;
+        for word in [first].into_iter().chain(words.take_rest()) {
+            if !word.text.starts_with('-') || !word.text.chars().all(|c| c.is_ascii_graphic()) {
+                return Err(word.place.error("expected an option for the compiler, such as -cl-fast-relaxed-math"));
+            }
+            // The compiler would then read other code than pixcl does.
+            if ["-D", "-U", "-I", "-include"].iter().any(|start| word.text.starts_with(start)) {
+                return Err(word.place.error("macros and includes can't be options: write #define or #include"));
+            }
+            self.options.push(Located::at(word.text.clone(), &word));
+        }
+        Ok(())
     }
 }
