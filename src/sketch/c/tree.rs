@@ -75,7 +75,7 @@ pub struct Loop<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
-    /// By `++`, `--`, `+=` or `-=`.
+    /// By `++`, `--`, `+=` or `-=`, or as in `n = n + 1`.
     Stepped,
     Replaced,
 }

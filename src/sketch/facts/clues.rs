@@ -8,6 +8,7 @@ use super::{
     sum::{Atom, Lane, Sum, Term},
     trace::{Access, AccessKind, Address, SHORTEST_ROW, Trace},
 };
+use crate::sketch::c::lex::Position;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct KernelClues {
@@ -18,6 +19,8 @@ pub struct KernelClues {
     pub group: Option<[usize; 2]>,
     /// The name of the first variable that holds the id in the first dimension.
     pub first_id_name: Option<String>,
+    /// The first read of an image at integer coordinates through a sampler that the code declares.
+    pub sampled_pixel: Option<Position>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -51,7 +54,7 @@ pub enum Role {
     /// An item's place is divided by it, to give a fraction.
     Divisor(Axis),
     /// It is the number of rounds of the loop with this index.
-    Count(usize, LoopKind),
+    Count(LoopKind, usize),
     /// The coordinate at the first pixel of this axis. Coordinates rise from there if the sign is positive.
     Start(Axis, f64),
     /// The coordinate at the last pixel.
@@ -117,7 +120,12 @@ fn table_rounds(access: &Access, trace: &Trace) -> Option<Vec<Sum>> {
 
 impl KernelClues {
     pub(super) fn new(trace: &Trace) -> Self {
-        let mut clues = Self { group: group(trace), first_id_name: trace.first_id_name.clone(), ..Self::default() };
+        let mut clues = Self {
+            group: group(trace),
+            first_id_name: trace.first_id_name.clone(),
+            sampled_pixel: trace.sampled_pixel,
+            ..Self::default()
+        };
         for access in trace.arguments.iter().flat_map(|argument| &argument.accesses) {
             if let Address::Index(index) = &access.address
                 && let Some(indexing) = Indexing::new(&access.address, trace)
@@ -240,7 +248,7 @@ impl KernelClues {
         }
         for term in rounds.terms().iter().filter(|term| term.factor > 0.0) {
             if let Some(lane) = term.lone_lane() {
-                self.add(lane, if term.factor == 2.0 { Role::Radius } else { Role::Count(index, kind) });
+                self.add(lane, if term.factor == 2.0 { Role::Radius } else { Role::Count(kind, index) });
             }
         }
     }
@@ -306,19 +314,26 @@ fn group(trace: &Trace) -> Option<[usize; 2]> {
         _ => {}
     }
     // A tile with a border around it is a little larger than its group.
-    let side = |length: f64| 1 << (length as usize).max(1).ilog2();
-    trace.local_indices.iter().find_map(|(index, length)| {
+    let side = |length: f64| 1usize << (length as usize).max(1).ilog2();
+    let by_strides = |(index, length): &(Sum, usize)| {
         let length = *length as f64;
         let [first, second] = [0, 1].map(|dimension| index.factor_of(Atom::LocalId(dimension)).map(f64::abs));
-        let mut group = match (first?, second) {
-            (first, None) if trace.launch.is_linear => [side(length / first), 1],
-            (_, None) => return None,
-            (first, Some(second)) if first < second => [side(second / first), side(length / second)],
-            (first, Some(second)) => [side(length / first), side(first / second)],
-        };
-        while group[0] * group[1] > MOST_ITEMS {
-            group[usize::from(group[1] > group[0])] /= 2;
+        match (first?, second) {
+            (first, None) if trace.launch.is_linear => Some([side(length / first), 1]),
+            (_, None) => None,
+            (first, Some(second)) if first < second => Some([side(second / first), side(length / second)]),
+            (first, Some(second)) => Some([side(length / first), side(first / second)]),
         }
-        Some(group)
-    })
+    };
+    let by_length = |(index, length): &(Sum, usize)| {
+        let length = *length as f64;
+        let group = if trace.launch.is_linear { [side(length), 1] } else { [side(length.sqrt()); 2] };
+        (index.has_place() || index.has(Atom::Varying)).then_some(group)
+    };
+    let arrays = &trace.local_indices;
+    let mut group = arrays.iter().find_map(by_strides).or_else(|| arrays.iter().find_map(by_length))?;
+    while group[0] * group[1] > MOST_ITEMS {
+        group[usize::from(group[1] > group[0])] /= 2;
+    }
+    Some(group)
 }

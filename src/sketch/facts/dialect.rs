@@ -20,6 +20,8 @@ pub struct Dialect {
     pub has_doubles: bool,
     pub has_read_write: bool,
     pub has_printf: bool,
+    /// Whether the code declares samplers, and all of them take coordinates from 0 to 1.
+    pub only_normalises: bool,
     corrections: BTreeSet<Correction>,
     /// The first few names in lower case that nothing declares.
     undeclared: Vec<(String, Position)>,
@@ -81,6 +83,7 @@ impl Dialect {
             has_doubles: tokens.iter().any(|token| token.text.trim_end_matches(char::is_numeric) == "double"),
             has_read_write: find(tokens, "read_write").is_some(),
             has_printf: find(tokens, "printf").is_some(),
+            only_normalises: only_normalises(tokens),
             corrections: corrections(tokens, program),
             undeclared: program.undeclared.iter().filter(is_suspect).take(3).map(named).collect(),
             undefined: program.prototypes.iter().take(1000).filter(is_missing).map(named).collect(),
@@ -162,6 +165,14 @@ fn corrections(tokens: &[Token], program: &Program) -> BTreeSet<Correction> {
     let correction =
         |(token, mistake): (&Token, _)| Correction { position: token.position, word: token.text.into(), mistake };
     found.into_iter().map(correction).collect()
+}
+
+fn only_normalises(tokens: &[Token]) -> bool {
+    let is_sampler = |statement: &&[Token]| {
+        statement.iter().any(|it| it.text.starts_with("CLK_FILTER_") || it.text.starts_with("CLK_ADDRESS_"))
+    };
+    let mut samplers = tokens.split(|token| token.text == ";").filter(is_sampler).peekable();
+    samplers.peek().is_some() && samplers.all(|statement| find(statement, "CLK_NORMALIZED_COORDS_TRUE").is_some())
 }
 
 /// Where `statement` makes a sampler repeat without normalising its coordinates, if it does.

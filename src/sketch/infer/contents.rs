@@ -122,7 +122,7 @@ pub fn tables(outline: &Outline) -> Vec<Guess> {
             None => ("is read", "fill=0".into()),
         };
         let reason = format!("`{name}` {reason}, and nothing fills it");
-        let guess = Guess::new(Topic::Contents, &argument.place, reason, format!("buffer {name} {options}"));
+        let guess = Guess::new(Topic::Table, &argument.place, reason, format!("buffer {name} {options}"));
         guesses.push(guess.or(format!("buffer {name} values=A,B,...")));
     }
     guesses

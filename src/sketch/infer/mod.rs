@@ -38,8 +38,10 @@ pub enum Topic {
     OnlyOutput,
     /// Which of several outputs is the picture.
     Output,
-    /// What an image or a buffer holds before a frame.
+    /// What picture an image or a buffer holds before a frame.
     Contents,
+    /// What numbers a buffer holds that nothing writes.
+    Table,
     Launch,
     Canvas,
     /// That an argument gets one of the canvas's sides.

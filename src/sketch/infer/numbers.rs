@@ -122,7 +122,7 @@ fn roles_of(outline: &Outline, argument: &Use, lane: usize) -> Vec<Role> {
 fn has_strong_role(outline: &Outline, argument: &Use) -> bool {
     let is_strong = |role: &Role| match *role {
         Role::Channels | Role::Radius | Role::Margin => true,
-        Role::Count(index, kind) => kind == LoopKind::Window && !is_outer_loop(outline, argument.pass, index),
+        Role::Count(kind, index) => kind == LoopKind::Window && !is_outer_loop(outline, argument.pass, index),
         _ => false,
     };
     roles_of(outline, argument, 0).iter().any(is_strong)
@@ -173,12 +173,12 @@ fn meaning(outline: &Outline, pass: usize, role: Role) -> Option<Reading> {
         },
         Role::Area => Some((Meaning::Side(Multiple::AREA), "bounds a pixel's index")),
         Role::Divisor(axis) => Some((Meaning::Side(length(axis)?), "divides an id")),
-        Role::Count(index, _) if is_outer_loop(outline, pass, index) => {
+        Role::Count(_, index) if is_outer_loop(outline, pass, index) => {
             Some((Meaning::Side(length(Axis::Loop(index))?), "ends a loop over the pixels"))
         }
-        Role::Count(_, LoopKind::Window) => value(3.0, "ends a loop over a pixel's neighbours"),
-        Role::Count(_, LoopKind::OpenEnded) => value(256.0, "ends a loop that may stop early"),
-        Role::Count(_, LoopKind::Other) => value(4.0, "ends a loop"),
+        Role::Count(LoopKind::Window, _) => value(3.0, "ends a loop over a pixel's neighbours"),
+        Role::Count(LoopKind::OpenEnded, _) => value(256.0, "ends a loop that may stop early"),
+        Role::Count(LoopKind::Other, _) => value(4.0, "ends a loop"),
         Role::Start(axis, sign) => value(-sign * half(axis), "is where a coordinate starts"),
         Role::End(axis) => value(half(axis), "is where a coordinate ends"),
         Role::Step => value(step, "is the step from one pixel to the next"),

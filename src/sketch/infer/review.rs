@@ -22,10 +22,10 @@ impl Symptom {
     fn suspects(self) -> &'static [Topic] {
         use Topic::*;
         match self {
-            Self::Unwritten(1.0) => &[Value, Side, Contents, Output, Entry, Launch],
+            Self::Unwritten(1.0) => &[Value, Table, Side, Contents, Output, Entry, Launch],
             Self::Unwritten(_) => &[Launch, Side, Canvas, Layout, Value, Output, Entry],
             Self::Range(..) => &[],
-            Self::Flat => &[Output, Value, Contents, Entry, Side, Layout, Launch, Canvas],
+            Self::Flat => &[Output, Value, Table, Contents, Entry, Side, Layout, Launch, Canvas],
         }
     }
 }

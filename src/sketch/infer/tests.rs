@@ -35,6 +35,7 @@ fn a_number_gets_what_its_use_calls_for() {
         ("int size", "for (int j = -size; j <= size; j++) out[AT] += j;", "buffer out keep; param size 1"),
         ("int a", "int n = 0; while (n < a && f(n)) n++; out[AT] = n;", "param a 256"),
         ("int a", "float v = 0; for (int n = 0; n < a; n++) v += f(n); out[AT] = v;", "param a 4"),
+        ("int a", "float n = 0; while (n < a && f(n)) n = n + 1; out[AT] = n;", "param a 256"),
         ("float a, float b", "out[AT] = f(a + x * b);", "param a -2.0; param b 0.0078125"),
         ("float a, float b", "out[AT] = f(a - y * b);", "param a 2.0; param b 0.0078125"),
         ("float a, float b", "out[AT] = f(a + x * (b - a) / width);", "param a -2.0; param b 2.0"),
@@ -68,6 +69,7 @@ fn a_launch_follows_from_the_index_that_is_written() {
             "out[r * a + c] = 1;",
             "pass k items=transposed; bind a width",
         ),
+        (XY, "local int t[100]; t[f(get_local_id(0))] = 1; out[y * a + x] = 1;", "pass k local=8x8; bind a width"),
         (XY, "out[x * a + y] = 1;", "bind a height; buffer out order=columns"),
         (XY, "if (y < 200) out[y * 320 + x] = a;", "size 320x200; param a 1"),
         (

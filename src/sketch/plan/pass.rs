@@ -29,6 +29,11 @@ impl Binder<'_> {
             writes: outline.uses_in(index).filter(|it| it.may_write()).filter_map(|it| it.resource).collect(),
             keeps: Vec::new(),
         };
+        if let Some(position) = own.facts.clues.sampled_pixel.filter(|_| outline.revision.facts.dialect.only_normalises)
+        {
+            let message = "a normalised sampler can't take integer coordinates: use CLK_NORMALIZED_COORDS_FALSE";
+            self.warn(&outline.revision.source.place(position), message);
+        }
         for argument in outline.uses_in(index) {
             let binding = match argument.resource {
                 Some(resource) => self.memory(argument, resource)?,

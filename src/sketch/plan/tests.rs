@@ -184,3 +184,20 @@ fn a_pragma_that_cannot_hold_is_an_error_at_its_place() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn a_sampler_whose_result_is_undefined_gets_a_warning() {
+    for (flags, expected) in [
+        ("CLK_ADDRESS_REPEAT", Some("can repeat only normalised coordinates")),
+        ("CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_CLAMP", Some("can't take integer coordinates")),
+        ("CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP", None),
+    ] {
+        let code = format!(
+            "constant sampler_t s = {flags}; kernel void k(image2d_t a, write_only image2d_t screen) {{
+             {XY} write_imagef(screen, (int2)(x, y), read_imagef(a, s, (int2)(x, y))); }}"
+        );
+        let warnings = plan("input <sample.png>", &code).warnings();
+        assert_eq!(warnings.len(), expected.iter().len(), "{flags}");
+        assert!(warnings.iter().zip(expected).all(|(warning, expected)| warning.message.contains(expected)));
+    }
+}

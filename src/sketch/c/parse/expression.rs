@@ -40,7 +40,12 @@ impl<'a> Parser<'a> {
     }
 
     fn assign(&mut self, operator: Option<Operator>, target: Expression<'a>, value: Expression<'a>) -> Expression<'a> {
-        let is_step = matches!(operator, Some(Operator::Add | Operator::Subtract));
+        let is_step = match (operator, &target, &value) {
+            (None, Expression::Variable(own), Expression::Chain(first, rest)) => {
+                matches!(**first, Expression::Variable(it) if it == *own) && rest[0].0 == Operator::Add
+            }
+            _ => matches!(operator, Some(Operator::Add | Operator::Subtract)),
+        };
         self.note_change(&target, if is_step { Change::Stepped } else { Change::Replaced });
         Expression::Assign(operator, Box::new([target, value]))
     }

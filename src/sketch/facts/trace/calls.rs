@@ -178,6 +178,9 @@ impl<'a> Tracer<'a, '_> {
             let is_fraction = |it: &Quantity| it.is_float && it.sum.terms().iter().any(is_divided_place);
             self.trace.arguments[*sampler].gets_fractions |= place.iter().all(is_fraction);
         }
+        if matches!(rest, [Value::Numbers(_), _]) && kind == AccessKind::Read && place.iter().all(|it| it.is_exact) {
+            self.trace.sampled_pixel.get_or_insert(name.position);
+        }
 
         let traced = &mut self.trace.arguments[image];
         if traced.image_calls.iter().all(|call| call.name != name.text) {

@@ -18,6 +18,7 @@ use super::{
     value::{Packing, Pointer, Quantity, Target, Value},
 };
 use crate::sketch::c::{
+    lex::Position,
     tree::{Function, Variable},
     types::Type,
 };
@@ -44,6 +45,8 @@ pub struct Trace {
     pub group_sides: [Option<usize>; 2],
     /// The name of the first variable that holds the id in the first dimension.
     pub first_id_name: Option<String>,
+    /// The first read of an image at integer coordinates through a sampler that the code declares.
+    pub sampled_pixel: Option<Position>,
     /// Whether it shifts channels out of a number that it has loaded.
     pub unpacks: bool,
 }

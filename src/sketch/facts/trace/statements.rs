@@ -136,7 +136,9 @@ impl<'a> Tracer<'a, '_> {
                 && let [count] = &mut lanes[..]
                 && count.sum.has(Atom::Counter(index))
             {
-                *count = Quantity { greatest, ..Quantity::atom(Atom::Varying) };
+                // A float is seldom stepped by 1.
+                let greatest = greatest.filter(|_| !count.is_float);
+                *count = Quantity { greatest, is_float: count.is_float, ..Quantity::atom(Atom::Varying) };
             }
         }
     }
@@ -154,9 +156,8 @@ fn guards_for(outcome: bool, condition: &Value, so_far: &Option<Vec<Guard>>) -> 
 fn in_any_round(value: Value, change: Change, index: usize) -> Value {
     let counter = Sum::atom(Atom::Counter(index));
     let advance = |quantity: Quantity| {
-        let is_counting = change == Change::Stepped && !quantity.is_float;
-        if is_counting {
-            Quantity::roughly(quantity.sum.plus(&counter))
+        if change == Change::Stepped {
+            Quantity { is_float: quantity.is_float, ..Quantity::roughly(quantity.sum.plus(&counter)) }
         } else {
             Quantity { packing: quantity.packing, ..Quantity::made_from([&quantity]) }
         }
