@@ -22,7 +22,8 @@ fn main() -> common::Result<()> {
         }
         for in_flight in [1, 3] {
             let mut texture = interop.texture_on(route, size, in_flight)?;
-            let (start, mut submitted) = (Instant::now(), 0);
+            let start = Instant::now();
+            let mut submitted = 0;
             for _ in 0..FRAMES {
                 while submitted < FRAMES && texture.wants_frame() {
                     let image = texture.acquire(&queue)?;
@@ -37,7 +38,8 @@ fn main() -> common::Result<()> {
             }
             // SAFETY: the context is current.
             unsafe { window.gl.finish() };
-            let (time, corner) = (start.elapsed() / FRAMES, texture.present()?.pixels()?.get(0, 0));
+            let time = start.elapsed() / FRAMES;
+            let corner = texture.present()?.pixels()?.get(0, 0);
             println!("{route:10} {in_flight} in flight: {time:9.1?} a frame, ending on {corner:?}");
             window.show()?;
         }

@@ -8,7 +8,9 @@ const SOURCE: &str = "kernel void weave(write_only image2d_t screen, uint frame)
 }";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let frames = std::env::args().nth(1).map(|text| text.parse()).transpose()?;
-    let viewer = Viewer::new(Sketch::source(SOURCE).size(Size::new(160, 90)));
-    Ok(frames.into_iter().fold(viewer, Viewer::frames).run()?)
+    let mut viewer = Viewer::new(Sketch::source(SOURCE).size(Size::new(160, 90)));
+    if let Some(count) = std::env::args().nth(1) {
+        viewer = viewer.frames(count.parse()?);
+    }
+    Ok(viewer.run()?)
 }

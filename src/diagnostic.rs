@@ -5,7 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// How much a [`Diagnostic`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     /// The sketch can't run.
     Error,
@@ -20,9 +21,9 @@ pub enum Severity {
 pub struct Place {
     /// The path as the user gave it, or `<command line>`.
     pub path: String,
-    /// From 1.
+    /// The line's number, from 1.
     pub line: u32,
-    /// In characters, from 1.
+    /// The column in characters, from 1.
     pub column: u32,
     /// The text of that line, where there is one.
     pub text: String,
@@ -39,6 +40,7 @@ pub struct Diagnostic {
     pub message: String,
 }
 
+#[cfg(feature = "sketch")]
 impl Place {
     const COMMAND_LINE: &str = "<command line>";
 
@@ -66,12 +68,6 @@ impl Place {
 
     pub(crate) fn warning(&self, message: impl ToString) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, ..self.error(message) }
-    }
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(["error", "warning", "note"][*self as usize])
     }
 }
 

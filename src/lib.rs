@@ -9,8 +9,8 @@
 //! The default feature, `cli`, has all of them and the `pixcl` program. The `examples` folder has a short program
 //! for each.
 
-// Each feature uses more of the layers below it, and only the full build can tell what nothing uses.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// What the library has to say goes to the log, or to its embedder.
+#![cfg_attr(not(test), warn(clippy::print_stdout, clippy::print_stderr))]
 
 mod cl;
 mod diagnostic;
@@ -22,9 +22,12 @@ mod size;
 mod wait;
 
 #[cfg(feature = "sketch")]
-mod sketch;
+mod embedder;
 #[cfg(feature = "sketch")]
-mod watchdog;
+mod run;
+#[cfg(feature = "sketch")]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, unused_imports, reason = "the viewer and the program use the rest"))]
+mod sketch;
 
 #[cfg(feature = "window")]
 mod export;
@@ -33,8 +36,6 @@ mod live;
 #[cfg(feature = "window")]
 mod stats;
 #[cfg(feature = "window")]
-mod terminal;
-#[cfg(feature = "window")]
 mod viewer;
 
 #[cfg(feature = "cli")]
@@ -42,18 +43,20 @@ mod bench;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod terminal;
 
 pub use diagnostic::{Diagnostic, Place, Severity};
-pub use error::{Error, Result};
+pub use error::{DeviceError, Error, ExportError, FaultError, GlError, LimitError, Result, RouteError, UsageError};
 pub use interop::{Acquired, Frame, Interop, Route, SharedTexture};
 pub use pixels::Pixels;
 pub use size::Size;
-#[cfg(feature = "sketch")]
-pub use {cl::Frames, sketch::Sketch};
 #[cfg(feature = "window")]
 pub use {gl::window::GlApi, viewer::Viewer};
 /// The versions of these crates whose types are in this crate's interface.
 pub use {glow, glutin, ocl};
+#[cfg(feature = "sketch")]
+pub use {run::Frames, sketch::Sketch};
 
 /// Property tests take the same cases on every run.
 #[cfg(test)]
@@ -62,8 +65,9 @@ fn seeded() -> proptest::test_runner::Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-#[cfg(all(test, feature = "cli"))]
-mod fuzz;
+#[cfg(all(any(test, fuzzing), feature = "cli"))]
+#[doc(hidden)]
+pub mod fuzz;
 
 #[cfg(all(doctest, feature = "window"))]
 #[doc = include_str!("../docs/library.md")]

@@ -1,10 +1,13 @@
 //! Pictures in host memory, and the formats of images on a device.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Mutex, Weak};
 
 use serde::{Deserialize, Serialize};
 
 use crate::Size;
+
+/// A pool keeps the memory of no more pictures than this.
+const MOST_POOLED: usize = 4;
 
 /// A picture in host memory: 8-bit RGBA, in rows from the top left.
 #[derive(Clone, Debug)]
@@ -16,16 +19,20 @@ pub struct Pixels {
 }
 
 /// The memory of dropped pictures, for the next ones. Fresh memory costs a large frame more than its transfer does.
+#[cfg(feature = "sketch")]
 #[derive(Default)]
-pub struct Pool(Arc<Mutex<Vec<Vec<u8>>>>);
+pub struct Pool(std::sync::Arc<Mutex<Vec<Vec<u8>>>>);
 
+#[cfg(feature = "sketch")]
 impl Pool {
-    const MOST: usize = 4;
-
     /// A picture of `size` that holds anything.
     pub fn take(&self, size: Size) -> Pixels {
         let used = self.0.lock().ok().and_then(|mut free| free.pop()).filter(|bytes| bytes.len() == size.area() * 4);
-        Pixels { size, bytes: used.unwrap_or_else(|| vec![0; size.area() * 4]), home: Arc::downgrade(&self.0) }
+        Pixels {
+            size,
+            bytes: used.unwrap_or_else(|| vec![0; size.area() * 4]),
+            home: std::sync::Arc::downgrade(&self.0),
+        }
     }
 }
 
@@ -33,7 +40,7 @@ impl Drop for Pixels {
     fn drop(&mut self) {
         if let Some(home) = self.home.upgrade()
             && let Ok(mut free) = home.lock()
-            && free.len() < Pool::MOST
+            && free.len() < MOST_POOLED
         {
             free.push(std::mem::take(&mut self.bytes));
         }
@@ -48,6 +55,7 @@ impl PartialEq for Pixels {
 
 impl Eq for Pixels {}
 
+#[cfg(feature = "sketch")]
 fn opaque(pixel: [u8; 4]) -> [u8; 4] {
     (u32::from_le_bytes(pixel) | 0xff00_0000).to_le_bytes()
 }
@@ -83,6 +91,7 @@ impl Pixels {
     }
 
     /// Many kernels write a meaningless alpha, so it counts only where the sketch asks for it.
+    #[cfg(feature = "sketch")]
     pub(crate) fn make_opaque(&mut self) {
         for pixel in self.rgba_mut() {
             *pixel = opaque(*pixel);
@@ -90,39 +99,56 @@ impl Pixels {
     }
 
     /// Takes a whole picture's `bytes`. Making them opaque on the way costs no second pass.
+    #[cfg(feature = "sketch")]
     pub(crate) fn copy_from(&mut self, bytes: &[u8], make_opaque: bool) {
-        let copy = |(to, from): (&mut [[u8; 4]], &[[u8; 4]])| match make_opaque {
-            true => to.iter_mut().zip(from).for_each(|(to, &from)| *to = opaque(from)),
-            false => to.copy_from_slice(from),
+        let copy = |(to, from): (&mut [[u8; 4]], &[[u8; 4]])| {
+            if make_opaque {
+                for (to, &from) in to.iter_mut().zip(from) {
+                    *to = opaque(from);
+                }
+            } else {
+                to.copy_from_slice(from);
+            }
         };
         // One core copies several times slower than a GPU sends, so a large picture gets up to six.
         let length = self.size.area().div_ceil(6).max(1 << 19);
         let mut parts = self.rgba_mut().chunks_mut(length).zip(bytes.as_chunks().0.chunks(length));
         std::thread::scope(|scope| {
             let own = parts.next();
-            parts.for_each(|part| drop(scope.spawn(move || copy(part))));
-            own.into_iter().for_each(copy);
+            for part in parts {
+                scope.spawn(move || copy(part));
+            }
+            if let Some(own) = own {
+                copy(own);
+            }
         });
     }
 
     /// Each pixel as a square of `factor` by `factor`.
+    #[cfg(feature = "cli")]
     pub(crate) fn scaled(self, factor: u32) -> Self {
         if factor == 1 {
             return self;
         }
         let mut scaled = Self::black(Size::new(self.size.width * factor, self.size.height * factor));
-        let (factor, width) = (factor as usize, scaled.size.width as usize);
+        let factor = factor as usize;
+        let width = scaled.size.width as usize;
         let bands = scaled.rgba_mut().chunks_exact_mut(width * factor);
         for (band, row) in bands.zip(self.rgba().chunks_exact(self.size.width as usize)) {
-            band.chunks_exact_mut(factor).zip(row).for_each(|(run, &pixel)| run.fill(pixel));
-            (1..factor).for_each(|line| band.copy_within(..width, line * width));
+            for (run, &pixel) in band.chunks_exact_mut(factor).zip(row) {
+                run.fill(pixel);
+            }
+            for line in 1..factor {
+                band.copy_within(..width, line * width);
+            }
         }
         scaled
     }
 }
 
 /// How an image on a device stores its four channels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Format {
     Rgba8,
     Rgba16F,
@@ -132,20 +158,19 @@ pub enum Format {
     Rgba32I,
 }
 
+/// What a kernel sees a channel as. It prints as the end of `read_image` and `write_image` in the calls that suit it.
+#[cfg(feature = "sketch")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+pub enum Channel {
+    #[strum(to_string = "f")]
+    Float,
+    #[strum(to_string = "ui")]
+    Unsigned,
+    #[strum(to_string = "i")]
+    Signed,
+}
+
 impl Format {
-    pub const NAMES: [(&str, Self); 6] = [
-        ("rgba8", Self::Rgba8),
-        ("rgba16f", Self::Rgba16F),
-        ("rgba32f", Self::Rgba32F),
-        ("rgba8ui", Self::Rgba8Ui),
-        ("rgba32ui", Self::Rgba32Ui),
-        ("rgba32i", Self::Rgba32I),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].0
-    }
-
     pub fn pixel_bytes(self) -> usize {
         match self {
             Self::Rgba8 | Self::Rgba8Ui => 4,
@@ -154,12 +179,12 @@ impl Format {
         }
     }
 
-    /// What follows `read_image` and `write_image` in the calls that suit this format.
-    pub fn call_suffix(self) -> &'static str {
+    #[cfg(feature = "sketch")]
+    pub fn channel(self) -> Channel {
         match self {
-            Self::Rgba8 | Self::Rgba16F | Self::Rgba32F => "f",
-            Self::Rgba8Ui | Self::Rgba32Ui => "ui",
-            Self::Rgba32I => "i",
+            Self::Rgba8 | Self::Rgba16F | Self::Rgba32F => Channel::Float,
+            Self::Rgba8Ui | Self::Rgba32Ui => Channel::Unsigned,
+            Self::Rgba32I => Channel::Signed,
         }
     }
 }

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::{Error, UsageError};
 
 /// A width and a height in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,11 +35,12 @@ impl Size {
     }
 
     /// This size, if each side is from 1 to [`Self::MAX_SIDE`].
+    #[cfg(feature = "sketch")]
     pub(crate) fn checked(self) -> Result<Self, Error> {
         if self.fits(Self::new(Self::MAX_SIDE, Self::MAX_SIDE)) {
             return Ok(self);
         }
-        Err(Error::Limit(format!("{self} is past the limit: each side must be from 1 to {}", Self::MAX_SIDE)))
+        Err(crate::LimitError::Side(self).into())
     }
 }
 
@@ -57,7 +58,7 @@ impl FromStr for Size {
         let sides = text.split_once(['x', 'X', '×']).map(|(w, h)| (w.trim().parse(), h.trim().parse()));
         match sides {
             Some((Ok(width @ 1..), Ok(height @ 1..))) => Ok(Self { width, height }),
-            _ => Err(Error::Usage(format!("`{text}` is not a size: write WIDTHxHEIGHT, such as 320x180"))),
+            _ => Err(UsageError::NotASize(text.into()).into()),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-/// In milliseconds.
+/// Figures in milliseconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     pub mean: f64,
@@ -23,8 +23,13 @@ pub fn mean(samples: &[f64]) -> Option<f64> {
 }
 
 /// The standard error of the mean, which takes at least two samples.
+#[cfg(feature = "cli")]
 pub fn standard_error(samples: &[f64]) -> Option<f64> {
-    let (mean, count) = (mean(samples).filter(|_| samples.len() > 1)?, samples.len() as f64);
+    if samples.len() < 2 {
+        return None;
+    }
+    let mean = mean(samples)?;
+    let count = samples.len() as f64;
     Some((samples.iter().map(|sample| (sample - mean).powi(2)).sum::<f64>() / (count - 1.0) / count).sqrt())
 }
 

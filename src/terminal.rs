@@ -1,40 +1,51 @@
-//! What the user sees on standard error: errors, diagnostics and progress.
+//! What the user of the `pixcl` program sees on standard error: messages, progress and the log.
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use filedescriptor::{FileDescriptor, StdioDescriptor};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use log::LevelFilter;
 
-use crate::{Diagnostic, Error, Severity};
+use crate::{Severity, embedder::Embedder};
 
-fn paint(severity: Severity, text: &str) {
-    let colour = [AnsiColor::Red, AnsiColor::Yellow, AnsiColor::Cyan][severity as usize];
-    let (style, label) = (Style::new().bold().fg_color(Some(colour.into())), format!("{severity}:"));
+/// The embedder of a process that has no supervisor.
+pub struct Terminal;
+
+impl Embedder for Terminal {
+    fn tell(&self, severity: Severity, text: &str) {
+        paint(severity, text);
+    }
+}
+
+/// Prints `text` with the name of its `severity` in colour.
+pub fn paint(severity: Severity, text: &str) {
+    let colour = match severity {
+        Severity::Error => AnsiColor::Red,
+        Severity::Warning => AnsiColor::Yellow,
+        Severity::Note => AnsiColor::Cyan,
+    };
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    let label = format!("{severity}:");
     // `anstream` drops the colour under NO_COLOR and off a terminal. A closed pipe is no reason to stop.
     let _ = writeln!(anstream::stderr(), "{}", text.replacen(&label, &format!("{style}{label}{style:#}"), 1));
 }
 
-pub fn say(severity: Severity, message: impl std::fmt::Display) {
-    paint(severity, &format!("{severity}: {message}"));
-}
-
-pub fn diagnostics(diagnostics: &[Diagnostic]) {
-    diagnostics.iter().for_each(|diagnostic| paint(diagnostic.severity, &diagnostic.to_string()));
-}
-
-/// Prints `error`, and gives the exit status for it.
-pub fn error(error: &Error) -> u8 {
-    match error {
-        Error::Sketch(list) => diagnostics(list),
-        other => say(Severity::Error, other),
-    }
-    if error.is_usage() { 2 } else { 1 }
+/// Sends pixcl's log to standard error, at the level that `PIXCL_LOG` names. Each line has this process's `role`.
+pub fn start_log(role: String) {
+    let level = std::env::var("PIXCL_LOG").ok().and_then(|name| name.parse().ok()).unwrap_or(LevelFilter::Warn);
+    let mut logger = env_logger::Builder::new();
+    logger.filter_module("pixcl", level);
+    logger.format(move |line, record| {
+        // The processes share no start, so their lines are ordered by the system's clock.
+        let seconds = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64() % 1000.0;
+        writeln!(line, "[{seconds:07.3} {role} {}] {}", record.level(), record.args())
+    });
+    logger.init();
 }
 
 /// A bar that shows on a terminal only.
-#[cfg(feature = "cli")]
-pub fn progress(steps: u64) -> indicatif::ProgressBar {
-    use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+pub fn progress(steps: u64) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
     ProgressBar::new(steps).with_style(style).with_finish(ProgressFinish::AndClear)
@@ -42,10 +53,15 @@ pub fn progress(steps: u64) -> indicatif::ProgressBar {
 
 /// Runs `build` with standard error shut off, because PoCL prints its own count of the errors there.
 pub fn muted<T>(build: impl FnOnce() -> T) -> T {
+    if log::log_enabled!(log::Level::Debug) {
+        return build();
+    }
     let sink = std::fs::File::create(if cfg!(windows) { "NUL" } else { "/dev/null" });
     let real = sink.ok().and_then(|sink| FileDescriptor::redirect_stdio(&sink, StdioDescriptor::Stderr).ok());
     let result = build();
     let _ = io::stderr().flush();
-    real.iter().for_each(|real| drop(FileDescriptor::redirect_stdio(real, StdioDescriptor::Stderr)));
+    if let Some(real) = real {
+        let _ = FileDescriptor::redirect_stdio(&real, StdioDescriptor::Stderr);
+    }
     result
 }

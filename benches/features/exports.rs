@@ -26,8 +26,8 @@ struct Clip {
 
 impl Clip {
     fn new(raw: &[u8], size: (u16, u16)) -> Self {
-        let (frames, mut indices) =
-            (raw.as_chunks::<4>().0.chunks(usize::from(size.0) * usize::from(size.1)), HashMap::new());
+        let frames = raw.as_chunks::<4>().0.chunks(usize::from(size.0) * usize::from(size.1));
+        let mut indices = HashMap::new();
         let mut index = |pixel: &[u8; 4]| {
             let next = indices.len() as u8;
             *indices.entry(*pixel).or_insert(next)
@@ -52,7 +52,7 @@ impl Clip {
 
     fn lzw(&self) {
         for frame in &self.indexed {
-            gif::Frame { buffer: frame.into(), ..<_>::default() }.make_lzw_pre_encoded();
+            gif::Frame { buffer: frame.into(), ..gif::Frame::default() }.make_lzw_pre_encoded();
         }
     }
 }
@@ -102,9 +102,11 @@ pub fn gif() {
             );
             sandbox.ok(&format!("{render} - --frames 1"));
             let to = |file: &str| time(&mut sandbox.command(&format!("{render} {file}")));
-            let (ours, theirs) = (to("ours.gif"), shell(&sandbox, &format!("\"$0\" {render} - | {ffmpeg}")));
+            let ours = to("ours.gif");
+            let theirs = shell(&sandbox, &format!("\"$0\" {render} - | {ffmpeg}"));
             let size_ratio = sandbox.read("ours.gif").len() as f64 / sandbox.read("theirs.gif").len() as f64;
-            let ([ours_ms, alone], speed) = ([ours, to("-")].map(milliseconds), theirs.div_duration_f64(ours));
+            let [ours_ms, alone] = [ours, to("-")].map(milliseconds);
+            let speed = theirs.div_duration_f64(ours);
             println!("| `{sketch}`, {size} | {ours_ms} | {alone} | {speed:.1} | {size_ratio:.2} |");
         }
     }

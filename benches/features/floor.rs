@@ -46,7 +46,8 @@ impl Bare {
 
     /// Builds `source` in this warm context, and launches its kernel `k` once. Any second argument is a picture.
     pub fn build(&self, source: &str) -> Duration {
-        let (queue, picture) = (self.pro_que.queue(), canvas(&self.pro_que));
+        let queue = self.pro_que.queue();
+        let picture = canvas(&self.pro_que);
         timed(|| {
             let program = ocl::Program::builder().src(source).build(self.pro_que.context()).unwrap();
             let kernel = core::create_kernel(&program, "k").unwrap();
@@ -78,8 +79,10 @@ impl Bare {
         let total = timed(|| {
             for _ in 0..count {
                 let kernels = self.launches.iter().flat_map(|(kernel, times)| std::iter::repeat_n(kernel, *times));
-                // SAFETY: each work-item touches its own element.
-                kernels.for_each(|kernel| unsafe { kernel.enq() }.unwrap());
+                for kernel in kernels {
+                    // SAFETY: each work-item touches its own element.
+                    unsafe { kernel.enq() }.unwrap();
+                }
                 if is_read {
                     self.image.read(&mut self.pixels).enq().unwrap();
                 }

@@ -44,7 +44,11 @@ fn measure(desktop: &Desktop, source: &str, size: Size, state: Option<State>) ->
     let mut library = Frames::new(&Sketch::file(desktop.path("a.cl")).size(size), 60.0).unwrap();
     let mut library = || {
         library.read_ahead(frames.into());
-        timed(|| library.by_ref().take(frames as usize).for_each(|frame| drop(frame.unwrap()))) / frames
+        timed(|| {
+            for frame in library.by_ref().take(frames as usize) {
+                frame.unwrap();
+            }
+        }) / frames
     };
     // The difference between two runs leaves the start-up out.
     let [long, short, library, read, kernels] = best(

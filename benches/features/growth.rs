@@ -22,7 +22,8 @@ pub fn all() {
     let grow = |job: &str, prepare: &dyn Fn(usize) -> String| {
         let [(time, memory), (long, large)] =
             [1, 10].map(|factor| [(); 2].map(|()| cost(&sandbox, &prepare(factor)))[1]);
-        let (slower, larger) = (long.div_duration_f64(time), large / memory);
+        let slower = long.div_duration_f64(time);
+        let larger = large / memory;
         println!("| {job} | {} | {slower:.1} | {memory:.0} | {larger:.1} |", milliseconds(time));
     };
     let render = |source: String, options: &str| {

@@ -32,12 +32,14 @@ pub fn serve(role: &str) {
         "bare" => drop(bare()),
         _ => {
             let start = Instant::now();
-            let (mut window, bare) = (glutin_window::Window::open(SIZE).unwrap(), bare());
-            let (gl, [width, height]) = (&window.gl, [SIZE.width as i32, SIZE.height as i32]);
+            let mut window = glutin_window::Window::open(SIZE).unwrap();
+            let bare = bare();
+            let gl = &window.gl;
+            let [width, height] = [SIZE.width as i32, SIZE.height as i32];
             // SAFETY: the context is current, and the pixels are a whole picture.
             unsafe {
-                let (texture, pixels) =
-                    (gl.create_texture().unwrap(), glow::PixelUnpackData::Slice(Some(&bare.pixels)));
+                let texture = gl.create_texture().unwrap();
+                let pixels = glow::PixelUnpackData::Slice(Some(&bare.pixels));
                 gl.bind_texture(glow::TEXTURE_2D, Some(texture));
                 gl.tex_image_2d(
                     glow::TEXTURE_2D,

@@ -37,7 +37,8 @@ fn reloads(desktop: &Desktop, job: &str, options: &str, saves: usize, source: fn
     let live = desktop.open(&format!("a.cl --size 320x180 --window 320x180 --no-panel --frames 1000000 {options}"));
     live.titled("fps");
     sleep(Duration::from_secs(2));
-    let (mut ours, mut floors) = (Vec::new(), Vec::new());
+    let mut ours = Vec::new();
+    let mut floors = Vec::new();
     for count in 1..=saves {
         let saved = source();
         ours.push(timed(|| {

@@ -7,10 +7,11 @@ use pixcl::{
     Size,
     glow::{self, HasContext},
     glutin::{
+        config::ConfigTemplateBuilder,
         context::{ContextApi, ContextAttributesBuilder, PossiblyCurrentContext, Version},
         display::GetGlDisplay,
         prelude::*,
-        surface::{Surface, WindowSurface},
+        surface::{Surface, SurfaceAttributesBuilder, WindowSurface},
     },
 };
 use winit::{
@@ -48,14 +49,16 @@ impl Window {
         let events = EventLoop::new()?;
         let attributes = WindowAttributes::default().with_inner_size(PhysicalSize::new(size.width, size.height));
         let builder = DisplayBuilder::new().with_window_attributes(Some(attributes.with_resizable(false)));
-        let (window, config) = builder.build(&events, <_>::default(), |configs| {
+        let (window, config) = builder.build(&events, ConfigTemplateBuilder::new(), |configs| {
             configs.min_by_key(|config| config.num_samples()).expect("the display has OpenGL")
         })?;
-        let (window, display) = (window.ok_or("no window")?, config.display());
+        let window = window.ok_or("no window")?;
+        let display = config.display();
         let core = ContextAttributesBuilder::new().with_context_api(ContextApi::OpenGl(Some(Version::new(3, 3))));
         // SAFETY: the window outlives its surface, and the context is current when GL is loaded and called.
         unsafe {
-            let surface = display.create_window_surface(&config, &window.build_surface_attributes(<_>::default())?)?;
+            let surface = display
+                .create_window_surface(&config, &window.build_surface_attributes(SurfaceAttributesBuilder::new())?)?;
             let context = Rc::new(display.create_context(&config, &core.build(None))?.make_current(&surface)?);
             let gl = glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name));
             Ok(Self { framebuffer: gl.create_framebuffer()?, context, gl, surface, window, events })
@@ -64,7 +67,9 @@ impl Window {
 
     /// Copies `texture`, whose first row is the top one, to the window.
     pub fn draw(&self, texture: glow::Texture, size: Size) {
-        let (gl, window, read) = (&self.gl, self.window.inner_size(), glow::READ_FRAMEBUFFER);
+        let gl = &self.gl;
+        let window = self.window.inner_size();
+        let read = glow::READ_FRAMEBUFFER;
         let [width, height, right, top] =
             [size.width, size.height, window.width, window.height].map(|side| side as i32);
         // SAFETY: the context is current, and the calls take no pointers.

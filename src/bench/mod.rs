@@ -3,10 +3,11 @@
 mod case;
 pub mod compare;
 pub mod csv;
+mod loops;
 mod measure;
 pub mod plot;
 pub mod report;
 pub mod table;
 pub mod verdict;
 
-pub use measure::{Options, run};
+pub use measure::{BenchOptions, run};

@@ -4,8 +4,10 @@ use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
 
+use super::case::Case;
 use crate::{
     Error, Result, Size,
+    interop::Stage,
     sketch::{self, Files},
     stats::Summary,
 };
@@ -13,7 +15,7 @@ use crate::{
 const SCHEMA: u64 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
+pub struct BenchReport {
     schema: u64,
     pub machine: Machine,
     #[serde(default)]
@@ -44,7 +46,7 @@ pub struct Measured {
     pub in_flight: usize,
     pub frames: usize,
     pub verified: bool,
-    /// For each frame, over all the process's threads.
+    /// The CPU time for each frame, over all the process's threads.
     pub cpu_ms: f64,
     /// The mean of each stage that the driver times.
     pub stages_ms: BTreeMap<String, f64>,
@@ -66,6 +68,19 @@ impl Measured {
         Size::new(self.width, self.height)
     }
 
+    /// Its case, unless that is one that this version doesn't know.
+    pub fn known_case(&self) -> Option<Case> {
+        Case::named(&self.case)
+    }
+
+    pub fn is_same_case(&self, other: &Self) -> bool {
+        self.case == other.case && self.in_flight == other.in_flight
+    }
+
+    pub fn stage(&self, stage: Stage) -> Option<f64> {
+        self.stages_ms.get(&stage.to_string()).copied()
+    }
+
     /// The case, with its frames in flight where there are several.
     pub fn label(&self) -> String {
         if self.in_flight > 1 { format!("{} ({} in flight)", self.case, self.in_flight) } else { self.case.clone() }
@@ -77,10 +92,23 @@ impl Measured {
     }
 }
 
-impl Report {
+impl BenchReport {
     pub fn new(machine: Machine, sketch: String) -> Self {
-        let (results, skipped, warnings, wrong) = <_>::default();
-        Self { schema: SCHEMA, machine, sketch, results, skipped, warnings, wrong }
+        Self {
+            schema: SCHEMA,
+            machine,
+            sketch,
+            results: Vec::new(),
+            skipped: Vec::new(),
+            warnings: Vec::new(),
+            wrong: Vec::new(),
+        }
+    }
+
+    pub fn skip(&mut self, skipped: Skipped) {
+        if !self.skipped.contains(&skipped) {
+            self.skipped.push(skipped);
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -1,37 +1,44 @@
 //! A benchmark's figures for the terminal.
 
 use comfy_table::{CellAlignment, Table, presets};
+use strum::VariantArray;
 
-use super::report::{Machine, Report};
-use crate::interop::Stages;
+use super::report::{BenchReport, Machine, Measured};
+use crate::{Size, interop::Stage};
 
-pub fn table(report: &Report) -> String {
+pub fn table(report: &BenchReport) -> String {
     let Machine { gl, cl, driver, gl_api } = &report.machine;
     let mut text =
         format!("{} on {cl} (driver {driver}) and {gl} ({gl_api}). Times are in milliseconds.\n", report.sketch);
     for size in report.sizes() {
-        let mut table = Table::new();
-        let figures = ["in flight", "mean", "p50", "p95", "p99", "max", "latency", "cpu"];
-        let size_name = size.to_string();
-        table
-            .load_style(presets::NOTHING)
-            .set_header([size_name.as_str()].into_iter().chain(figures).chain(Stages::NAMES));
-        for result in report.at(size) {
-            let frame = result.frame_ms;
-            let times = [frame.mean, frame.p50, frame.p95, frame.p99, frame.max, result.latency_ms.mean, result.cpu_ms]
-                .map(Some);
-            let times = times.into_iter().chain(Stages::NAMES.map(|name| result.stages_ms.get(name).copied()));
-            let cells = times.map(|time| time.map_or("-".into(), |time| format!("{time:.3}")));
-            table.add_row([result.case.clone(), result.in_flight.to_string()].into_iter().chain(cells));
-        }
-        table
-            .column_iter_mut()
-            .skip(1)
-            .for_each(|column| column.set_padding((0, 1)).set_cell_alignment(CellAlignment::Right));
-        text += &format!("\n{}\n", table.trim_fmt());
+        text += &format!("\n{}\n", table_at(report, size).trim_fmt());
     }
-    report
-        .skipped
-        .iter()
-        .fold(text + "\n", |text, skipped| text + &format!("Skipped {}: {}\n", skipped.case, skipped.reason))
+    text += "\n";
+    for skipped in &report.skipped {
+        text += &format!("Skipped {}: {}\n", skipped.case, skipped.reason);
+    }
+    text
+}
+
+fn table_at(report: &BenchReport, size: Size) -> Table {
+    let mut headings = vec![size.to_string()];
+    headings.extend(["in flight", "mean", "p50", "p95", "p99", "max", "latency", "cpu"].map(String::from));
+    headings.extend(Stage::VARIANTS.iter().map(Stage::to_string));
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(headings);
+    table.add_rows(report.at(size).map(row));
+    for column in table.column_iter_mut().skip(1) {
+        column.set_padding((0, 1)).set_cell_alignment(CellAlignment::Right);
+    }
+    table
+}
+
+fn row(result: &Measured) -> Vec<String> {
+    let frame = result.frame_ms;
+    let cell = |time: Option<f64>| time.map_or("-".into(), |time| format!("{time:.3}"));
+    let mut cells = vec![result.case.clone(), result.in_flight.to_string()];
+    let times = [frame.mean, frame.p50, frame.p95, frame.p99, frame.max, result.latency_ms.mean, result.cpu_ms];
+    cells.extend(times.map(Some).map(cell));
+    cells.extend(Stage::VARIANTS.iter().map(|&stage| cell(result.stage(stage))));
+    cells
 }

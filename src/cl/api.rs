@@ -5,7 +5,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use crate::{Error, Result};
+use crate::{Error, FaultError, Result};
 
 /// Makes the `ocl` call named `name`.
 pub fn call<T>(name: &'static str, function: impl FnOnce() -> ocl::core::Result<T>) -> Result<T> {
@@ -13,9 +13,9 @@ pub fn call<T>(name: &'static str, function: impl FnOnce() -> ocl::core::Result<
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error)) => Err(match error.api_status() {
             Some(status) => Error::Cl { call: name, status: status as i32 },
-            None => Error::Fault(format!("{name} failed: {}", error.to_string().trim())),
+            None => FaultError::Call { call: name, reason: error.to_string().trim().into() }.into(),
         }),
-        Err(_) => Err(Error::Fault(format!("{name} failed with an error code of the driver's own"))),
+        Err(_) => Err(FaultError::UnknownCode { call: name }.into()),
     }
 }
 
@@ -25,15 +25,15 @@ pub fn check(name: &'static str, status: i32) -> Result<()> {
 }
 
 /// An `ocl` handle that can be dropped after a device fault, when releasing it fails.
-pub struct Held<T>(Option<T>);
+pub struct Handle<T>(Option<T>);
 
-impl<T> From<T> for Held<T> {
+impl<T> From<T> for Handle<T> {
     fn from(handle: T) -> Self {
         Self(Some(handle))
     }
 }
 
-impl<T> Deref for Held<T> {
+impl<T> Deref for Handle<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -41,7 +41,7 @@ impl<T> Deref for Held<T> {
     }
 }
 
-impl<T> Drop for Held<T> {
+impl<T> Drop for Handle<T> {
     fn drop(&mut self) {
         let _ = catch_unwind(AssertUnwindSafe(|| drop(self.0.take())));
     }

@@ -7,16 +7,16 @@ use ocl::{
     ffi,
 };
 
-use super::{Device, Held, call, check};
-use crate::{Error, Result, wait};
+use super::{Device, Handle, call, check};
+use crate::{Error, Result, UsageError, wait};
 
 #[derive(Clone)]
 pub struct Context {
     pub device: Device,
-    handle: Arc<Held<ocl::Context>>,
+    handle: Arc<Handle<ocl::Context>>,
 }
 
-pub type Queue = Held<ocl::Queue>;
+pub type Queue = Handle<ocl::Queue>;
 
 impl Context {
     pub fn new(device: &Device) -> Result<Self> {
@@ -25,7 +25,8 @@ impl Context {
 
     /// `ocl`'s builder refuses GL properties on NVIDIA devices that share but don't list the extension.
     pub fn with_properties(device: &Device, properties: ContextProperties) -> Result<Self> {
-        let (properties, mut status) = (properties.platform(device.platform).to_raw(), 0);
+        let properties = properties.platform(device.platform).to_raw();
+        let mut status = 0;
         // SAFETY: the properties end with a zero, one device is passed, and the context is wrapped only if made.
         let handle = unsafe {
             let raw =
@@ -38,6 +39,21 @@ impl Context {
 
     pub fn ocl(&self) -> &ocl::Context {
         &self.handle
+    }
+
+    /// Refuses a queue that is another context's, or whose commands may run in any order.
+    pub fn check_queue(&self, queue: &ocl::Queue) -> Result<()> {
+        let context = call("clGetCommandQueueInfo", || queue.as_core().context_ptr())?;
+        if context != self.ocl().as_ptr() {
+            return Err(UsageError::ForeignQueue.into());
+        }
+        let query = || core::get_command_queue_info(queue, core::CommandQueueInfo::Properties);
+        match call("clGetCommandQueueInfo", query)? {
+            core::CommandQueueInfoResult::Properties(it) if it.contains(core::QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) => {
+                Err(UsageError::OutOfOrderQueue.into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// An in-order queue whose events carry times.
@@ -56,14 +72,9 @@ pub fn flush(queue: &ocl::Queue) -> Result<()> {
     call("clFlush", || core::flush(queue))
 }
 
-/// Waits for the queued commands, in the driver's own way and without a deadline.
-pub fn finish(queue: &ocl::Queue) -> Result<()> {
-    call("clFinish", || core::finish(queue))
-}
-
 /// A point in a queue.
 #[derive(Clone)]
-pub struct Event(Rc<Held<core::Event>>);
+pub struct Event(Rc<Handle<core::Event>>);
 
 impl Event {
     /// The end of the command that `enqueue` adds, given the place for its event.
@@ -86,7 +97,8 @@ impl Event {
         // `ocl` can't report a failed command: its state is an error code.
         // SAFETY: the query's result is one `cl_int`.
         check("clGetEventInfo", unsafe {
-            let (event, query) = (*self.0.as_ptr_ref(), ffi::CL_EVENT_COMMAND_EXECUTION_STATUS);
+            let event = *self.0.as_ptr_ref();
+            let query = ffi::CL_EVENT_COMMAND_EXECUTION_STATUS;
             ffi::clGetEventInfo(event, query, size_of::<i32>(), (&raw mut state).cast(), ptr::null_mut())
         })?;
         check("the frame", state.min(0))?;

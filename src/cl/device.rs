@@ -8,14 +8,11 @@ use ocl::{
 };
 
 use super::call;
-use crate::{Error, Result, Size};
-
-pub const INSTALL_HINT: &str = "install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd, \
-    mesa-opencl-icd or ROCm), or pocl-opencl-icd to run on the CPU";
+use crate::{DeviceError, Result, Size, UsageError};
 
 #[derive(Clone, Debug)]
 pub struct Device {
-    /// The position in [`Device::all`], which `--device` takes.
+    /// The position in [`Device::all`].
     pub index: usize,
     pub platform: PlatformId,
     pub id: DeviceId,
@@ -34,7 +31,7 @@ impl Device {
         // SAFETY: only the count is asked for.
         let status = unsafe { ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) };
         if status != ffi::CL_SUCCESS || count == 0 {
-            return Err(Error::Device(format!("there is no OpenCL driver: {INSTALL_HINT}")));
+            return Err(DeviceError::NoDriver.into());
         }
         let mut devices = Vec::new();
         for platform in call("clGetPlatformIDs", core::get_platform_ids)? {
@@ -55,7 +52,7 @@ impl Device {
             }
         }
         if devices.is_empty() {
-            return Err(Error::Device(format!("the installed OpenCL drivers have no device: {INSTALL_HINT}")));
+            return Err(DeviceError::NoDevice.into());
         }
         Ok(devices)
     }
@@ -64,29 +61,28 @@ impl Device {
     /// With none wanted: the first that is `preferred`, else the first GPU, else the first.
     pub fn choose(wanted: Option<&str>, preferred: impl Fn(&Self) -> bool) -> Result<Self> {
         let all = Self::all()?;
-        let matches = |device: &&Self| match wanted.map(|text| (text, text.parse::<usize>())) {
-            None => true,
-            Some((_, Ok(index))) if index < all.len() || index < 10 => device.index == index,
-            Some((text, _)) => {
-                format!("{} {}", device.name, device.platform_name).to_lowercase().contains(&text.to_lowercase())
-            }
-        };
-        let best = all.iter().filter(matches).min_by_key(|it| (!it.has_images(), !preferred(it), !it.is_gpu()));
+        let is_wanted = |device: &&Self| wanted.is_none_or(|wanted| device.is_called(wanted, all.len()));
+        let best = all.iter().filter(is_wanted).min_by_key(|it| (!it.has_images(), !preferred(it), !it.is_gpu()));
         let Some(device) = best else {
-            let known: Vec<_> = all.iter().map(Self::to_string).collect();
-            let wanted = wanted.unwrap_or_default();
-            return Err(Error::Usage(format!("no OpenCL device is `{wanted}`; there is {}", known.join(", "))));
+            let known = all.iter().map(Self::to_string).collect();
+            return Err(UsageError::UnknownDevice { wanted: wanted.unwrap_or_default().into(), known }.into());
         };
         if !device.has_images() {
-            return Err(Error::Device(format!(
-                "{} has no image support, which pixcl needs: {INSTALL_HINT}",
-                device.name
-            )));
+            return Err(DeviceError::NoImages { device: device.name.clone() }.into());
         }
+        log::debug!("chose device {device} of {}, with driver {}", all.len(), device.driver());
         Ok(device.clone())
     }
 
-    /// Empty where the driver has no answer.
+    /// Whether `text` is its index among `count` devices, or a part of its name. A large number is a model's.
+    fn is_called(&self, text: &str, count: usize) -> bool {
+        match text.parse::<usize>() {
+            Ok(index) if index < count.max(10) => self.index == index,
+            _ => format!("{} {}", self.name, self.platform_name).to_lowercase().contains(&text.to_lowercase()),
+        }
+    }
+
+    /// The answer to `query`, which is empty if the driver has none.
     fn raw(&self, query: u32) -> Vec<u8> {
         call("clGetDeviceInfo", || core::get_device_info_raw(self.id, query)).unwrap_or_default()
     }
@@ -105,7 +101,8 @@ impl Device {
         self.text(ffi::CL_DRIVER_VERSION)
     }
 
-    /// Such as `OpenCL 3.0 CUDA`.
+    /// The version of OpenCL, such as `OpenCL 3.0 CUDA`.
+    #[cfg(feature = "sketch")]
     pub fn version(&self) -> String {
         self.text(ffi::CL_DEVICE_VERSION)
     }
@@ -127,18 +124,22 @@ impl Device {
         Size::new(side(ffi::CL_DEVICE_IMAGE2D_MAX_WIDTH), side(ffi::CL_DEVICE_IMAGE2D_MAX_HEIGHT))
     }
 
+    #[cfg(feature = "sketch")]
     pub fn max_allocation(&self) -> u64 {
         self.number(ffi::CL_DEVICE_MAX_MEM_ALLOC_SIZE)
     }
 
+    #[cfg(feature = "sketch")]
     pub fn memory(&self) -> u64 {
         self.number(ffi::CL_DEVICE_GLOBAL_MEM_SIZE)
     }
 
+    #[cfg(feature = "sketch")]
     pub fn local_memory(&self) -> u64 {
         self.number(ffi::CL_DEVICE_LOCAL_MEM_SIZE)
     }
 
+    #[cfg(feature = "sketch")]
     pub fn max_group(&self) -> u64 {
         self.number(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE)
     }

@@ -1,20 +1,17 @@
-//! Images and buffers on a device, each knowing its size so that no transfer can overrun.
+//! Images on a device, each knowing its size so that no transfer can overrun, and host memory to read them into.
 
-use std::{
-    ops::Range,
-    ptr::{self, NonNull},
-};
+use std::ptr::{self, NonNull};
 
 use ocl::{
     core::{self, ImageChannelDataType as Channel, Mem},
     ffi,
 };
 
-use super::{Context, Event, Held, NO_EVENT, NO_WAIT, call, check, version};
-use crate::{Error, Pixels, Result, Size, pixels::Format};
+use super::{Context, Event, Handle, NO_EVENT, NO_WAIT, call, check, version};
+use crate::{FaultError, LimitError, Result, Size, pixels::Format};
 
 pub struct Image {
-    mem: Held<Mem>,
+    mem: Handle<Mem>,
     pub size: Size,
     pub format: Format,
 }
@@ -31,11 +28,11 @@ impl Image {
     }
 
     pub fn check_size(context: &Context, size: Size) -> Result<()> {
-        let (device, limit) = (&context.device.name, context.device.max_image());
-        if size.fits(limit) {
-            return Ok(());
+        let limit = context.device.max_image();
+        if !size.fits(limit) {
+            return Err(LimitError::DeviceImage { size, device: context.device.name.clone(), limit }.into());
         }
-        Err(Error::Limit(format!("{size} is past the limit of {device}, whose largest image is {limit}")))
+        Ok(())
     }
 
     pub fn describe(size: Size, format: Format) -> (core::ImageFormat, core::ImageDescriptor) {
@@ -47,7 +44,8 @@ impl Image {
             Format::Rgba32Ui => Channel::UnsignedInt32,
             Format::Rgba32I => Channel::SignedInt32,
         };
-        let (width, height) = (size.width as usize, size.height as usize);
+        let width = size.width as usize;
+        let height = size.height as usize;
         (
             core::ImageFormat::new(core::ImageChannelOrder::Rgba, channel),
             core::ImageDescriptor::new(core::MemObjectType::Image2d, width, height, 1, 0, 0, 0, None),
@@ -77,17 +75,20 @@ impl Image {
     /// Sets every channel to zero.
     pub fn clear(&self, queue: &ocl::Queue) -> Result<()> {
         call("clEnqueueFillImage", || {
-            let (zero, version) = ([0u32; 4], version());
+            let zero = [0u32; 4];
+            let version = version();
             core::enqueue_fill_image(queue, self.mem(), &zero, [0; 3], self.region(), NO_WAIT, NO_EVENT, Some(&version))
         })
     }
 
+    #[cfg(feature = "sketch")]
     pub fn copy_to(&self, queue: &ocl::Queue, other: &Self) -> Result<()> {
         call("clEnqueueCopyImage", || {
             core::enqueue_copy_image(queue, self.mem(), other.mem(), [0; 3], [0; 3], self.region(), NO_WAIT, NO_EVENT)
         })
     }
 
+    #[cfg(feature = "sketch")]
     pub fn write(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
         assert_eq!(bytes.len(), self.bytes());
         // SAFETY: the slice is a whole image, and the call blocks until it has been read.
@@ -120,19 +121,17 @@ impl Image {
         })
     }
 
-    /// Reads an 8-bit image into `pixels`, and blocks until it is there.
-    pub fn read(&self, queue: &ocl::Queue, pixels: &mut Pixels) -> Result<()> {
-        self.read_into(queue, pixels.rgba_mut().as_flattened_mut())
-    }
-
     /// Blocks until the image's bytes are there.
+    #[cfg(feature = "sketch")]
     pub fn read_bytes(&self, queue: &ocl::Queue) -> Result<Vec<u8>> {
         let mut bytes = vec![0; self.bytes()];
         self.read_into(queue, &mut bytes)?;
         Ok(bytes)
     }
 
-    fn read_into(&self, queue: &ocl::Queue, memory: &mut [u8]) -> Result<()> {
+    /// Blocks until the image is in `memory`.
+    #[cfg(feature = "sketch")]
+    pub fn read_into(&self, queue: &ocl::Queue, memory: &mut [u8]) -> Result<()> {
         assert_eq!(memory.len(), self.bytes());
         // SAFETY: the slice is a whole image, and the call blocks until it has been written.
         call("clEnqueueReadImage", || unsafe {
@@ -141,84 +140,24 @@ impl Image {
     }
 }
 
-pub struct Buffer {
-    mem: Held<Mem>,
-    pub bytes: usize,
-}
-
-impl Buffer {
-    pub fn new(context: &Context, bytes: usize) -> Result<Self> {
-        // SAFETY: no host memory is passed.
-        let mem = call("clCreateBuffer", || unsafe {
-            core::create_buffer::<_, u8>(context.ocl(), core::MEM_READ_WRITE, bytes, None)
-        })?;
-        Ok(Self { mem: mem.into(), bytes })
-    }
-
-    pub fn mem(&self) -> &Mem {
-        &self.mem
-    }
-
-    /// Repeats `pattern`, whose length is a power of two up to 128, over `length` bytes from `offset`.
-    fn fill(&self, queue: &ocl::Queue, pattern: &[u8], offset: usize, length: usize) -> Result<()> {
-        // SAFETY: the driver copies the pattern before it returns, and checks the range.
-        check("clEnqueueFillBuffer", unsafe {
-            let (queue, mem, start) = (queue.as_ptr(), self.mem.as_ptr(), pattern.as_ptr().cast());
-            ffi::clEnqueueFillBuffer(queue, mem, start, pattern.len(), offset, length, 0, ptr::null(), ptr::null_mut())
-        })
-    }
-
-    /// Zeroes the first `length` bytes.
-    pub fn clear(&self, queue: &ocl::Queue, length: usize) -> Result<()> {
-        // PoCL copies the pattern one at a time, so the widest is the quickest.
-        self.fill(queue, &[0; 128][..1 << length.trailing_zeros().min(7)], 0, length)
-    }
-
-    /// Stores a few bytes, a power of two in number, without waiting for the queue as a write would.
-    pub fn store(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
-        bytes.chunks(128).enumerate().try_for_each(|(at, chunk)| self.fill(queue, chunk, at * 128, chunk.len()))
-    }
-
-    /// Copies the first `length` bytes.
-    pub fn copy_to(&self, queue: &ocl::Queue, other: &Self, length: usize) -> Result<()> {
-        call("clEnqueueCopyBuffer", || {
-            core::enqueue_copy_buffer::<u8, _, _, _>(queue, self.mem(), other.mem(), 0, 0, length, NO_WAIT, NO_EVENT)
-        })
-    }
-
-    pub fn write(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
-        // SAFETY: the call blocks until the slice has been read.
-        call("clEnqueueWriteBuffer", || unsafe {
-            core::enqueue_write_buffer(queue, self.mem(), true, 0, bytes, NO_WAIT, NO_EVENT)
-        })
-    }
-
-    /// Blocks until the bytes in `range` are there.
-    pub fn read(&self, queue: &ocl::Queue, range: Range<usize>) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; range.len()];
-        // SAFETY: the call blocks until the vector has been written.
-        call("clEnqueueReadBuffer", || unsafe {
-            core::enqueue_read_buffer(queue, self.mem(), true, range.start, &mut bytes, NO_WAIT, NO_EVENT)
-        })?;
-        Ok(bytes)
-    }
-}
-
 /// Host memory that a GPU can write to by itself, with no copy in the driver and no wait for its thread.
 pub struct Pinned {
-    mem: Held<Mem>,
+    mem: Handle<Mem>,
     memory: NonNull<[u8]>,
     queue: super::Queue,
 }
 
 impl Pinned {
     pub fn new(context: &Context, bytes: usize) -> Result<Self> {
-        let (queue, flags) = (context.queue()?, core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR);
+        let queue = context.queue()?;
+        let flags = core::MEM_READ_WRITE | core::MEM_ALLOC_HOST_PTR;
         // SAFETY: no host memory is passed, and the map blocks and covers the whole buffer.
         unsafe {
-            let mem =
-                Held::from(call("clCreateBuffer", || core::create_buffer::<_, u8>(context.ocl(), flags, bytes, None))?);
-            let (access, mut status) = (ffi::CL_MAP_READ | ffi::CL_MAP_WRITE, 0);
+            let mem = Handle::from(call("clCreateBuffer", || {
+                core::create_buffer::<_, u8>(context.ocl(), flags, bytes, None)
+            })?);
+            let access = ffi::CL_MAP_READ | ffi::CL_MAP_WRITE;
+            let mut status = 0;
             let start = ffi::clEnqueueMapBuffer(
                 queue.as_ptr(),
                 mem.as_ptr(),
@@ -232,13 +171,13 @@ impl Pinned {
                 &mut status,
             );
             check("clEnqueueMapBuffer", status)?;
-            let start =
-                NonNull::new(start.cast()).ok_or_else(|| Error::Fault("clEnqueueMapBuffer gave no memory".into()))?;
+            let no_memory = || FaultError::Call { call: "clEnqueueMapBuffer", reason: "it gave no memory".into() };
+            let start = NonNull::new(start.cast()).ok_or_else(no_memory)?;
             Ok(Self { mem, memory: NonNull::slice_from_raw_parts(start, bytes), queue })
         }
     }
 
-    /// Valid until drop.
+    /// The mapping, which is valid until this is dropped.
     pub fn memory(&self) -> NonNull<[u8]> {
         self.memory
     }
@@ -248,7 +187,8 @@ impl Drop for Pinned {
     fn drop(&mut self) {
         // SAFETY: this is the buffer's one mapping.
         unsafe {
-            let (queue, start) = (self.queue.as_ptr(), self.memory.as_ptr().cast());
+            let queue = self.queue.as_ptr();
+            let start = self.memory.as_ptr().cast();
             ffi::clEnqueueUnmapMemObject(queue, self.mem.as_ptr(), start, 0, ptr::null(), ptr::null_mut());
         }
         let _ = super::finish(&self.queue);

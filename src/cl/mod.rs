@@ -1,41 +1,29 @@
-//! OpenCL: devices, builds, resources and the running of passes.
+//! OpenCL, wrapped so that its calls are safe and give errors. Nothing here knows about sketches.
 
 mod api;
 #[cfg(feature = "sketch")]
-mod build;
+mod buffer;
 mod context;
 mod device;
 #[cfg(feature = "sketch")]
-mod frames;
-#[cfg(feature = "sketch")]
-mod launch;
+mod download;
 mod memory;
-#[cfg(feature = "sketch")]
-mod probe;
 mod program;
 #[cfg(feature = "sketch")]
 mod reflect;
-#[cfg(feature = "sketch")]
-mod runner;
-#[cfg(feature = "sketch")]
-mod show;
-#[cfg(feature = "sketch")]
-mod store;
-#[cfg(feature = "sketch")]
-mod symptoms;
 
-pub use api::{Held, call, check};
-pub use context::{Context, Event, Queue, finish, flush};
-pub use device::{Device, INSTALL_HINT};
-pub use memory::{Buffer, Image, Pinned};
+pub use api::{Handle, call, check};
+pub use context::{Context, Event, Queue, flush};
+pub use device::Device;
+pub use memory::{Image, Pinned};
 use ocl::core;
 pub use program::{Arg, Kernel, Program};
 #[cfg(feature = "sketch")]
 pub use {
-    build::{Reflection, build},
-    frames::{Frames, prepare},
-    launch::Inputs,
-    runner::Runner,
+    buffer::Buffer,
+    download::Download,
+    program::Sampler,
+    reflect::{AddressSpace, ArgumentInfo, KernelInfo},
 };
 
 /// For `ocl`'s enqueue calls: no events to wait for.
@@ -46,4 +34,9 @@ pub const NO_EVENT: Option<&mut core::Event> = None;
 /// The oldest version that pixcl runs on. Told none, `ocl` asks the device at every call.
 fn version() -> core::OpenclVersion {
     core::OpenclVersion::new(1, 2)
+}
+
+/// Waits for the queued commands, in the driver's own way and without a deadline.
+pub fn finish(queue: &ocl::Queue) -> crate::Result<()> {
+    call("clFinish", || core::finish(queue))
 }

@@ -7,10 +7,10 @@ use ocl::{
     ffi,
 };
 
-use super::{Context, Held, NO_EVENT, NO_WAIT, call, check};
-use crate::{Error, Result};
+use super::{Context, Handle, NO_EVENT, NO_WAIT, call, check};
+use crate::{FaultError, Result, UsageError};
 
-pub struct Program(Held<core::Program>);
+pub struct Program(Handle<core::Program>);
 
 /// Reads a string of any length with a `clGet...Info` call that is given a size, a place and a place for the size.
 pub(super) fn read_text(
@@ -27,7 +27,7 @@ pub(super) fn read_text(
 impl Program {
     /// Compiles `source`. The result is the program, unless the source has errors, and the compiler's log.
     pub fn compile(context: &Context, source: &str, options: &str) -> Result<(Option<Self>, String)> {
-        let source = CString::new(source).map_err(|_| Error::Usage("the source holds a NUL byte".into()))?;
+        let source = CString::new(source).map_err(|_| UsageError::NulByte)?;
         let program = call("clCreateProgramWithSource", || core::create_program_with_source(context.ocl(), &[source]))?;
         Self(program.into()).build(context, options)
     }
@@ -35,24 +35,28 @@ impl Program {
     /// Compiles one of pixcl's own sources.
     pub fn own(context: &Context, source: &str) -> Result<Self> {
         let (program, log) = Self::compile(context, source, "")?;
-        program.ok_or_else(|| Error::Fault(format!("{} can't build pixcl's own kernels: {log}", context.device.name)))
+        program.ok_or_else(|| FaultError::OwnKernels { device: context.device.name.clone(), log }.into())
     }
 
     /// Loads what [`Self::binary`] gave on the same device, perhaps in another process.
+    #[cfg(feature = "window")]
     pub fn load(context: &Context, binary: &[u8]) -> Result<Self> {
         let program = call("clCreateProgramWithBinary", || {
             core::create_program_with_binary(context.ocl(), &[context.device.id], &[binary])
         })?;
         let (program, log) = Self(program.into()).build(context, "")?;
-        program.ok_or_else(|| Error::Fault(format!("the driver refused its own binary: {log}")))
+        program.ok_or_else(|| FaultError::BinaryRefused { log }.into())
     }
 
-    /// Raw calls, because `ocl` drops warnings and takes a failure with an empty log for success.
+    /// Builds with raw calls, because `ocl` drops warnings and takes a failure with an empty log for success.
     fn build(self, context: &Context, options: &str) -> Result<(Option<Self>, String)> {
-        let (program, device) = (self.0.as_ptr(), context.device.id.as_raw());
-        let options = CString::new(options).map_err(|_| Error::Usage("an option holds a NUL byte".into()))?;
+        let program = self.0.as_ptr();
+        let device = context.device.id.as_raw();
+        let options = CString::new(options).map_err(|_| UsageError::NulByte)?;
+        let start = std::time::Instant::now();
         // SAFETY: one device and no callback are passed.
         let status = unsafe { ffi::clBuildProgram(program, 1, &device, options.as_ptr(), None, ptr::null_mut()) };
+        log::debug!("clBuildProgram with options {options:?} gave {status} after {:.1?}", start.elapsed());
         // SAFETY: `read_text` passes a place of the size that it names.
         let log = read_text("clGetProgramBuildInfo", |size, text, length| unsafe {
             ffi::clGetProgramBuildInfo(program, device, ffi::CL_PROGRAM_BUILD_LOG, size, text, length)
@@ -71,13 +75,15 @@ impl Program {
         Ok((Some(self), log))
     }
 
+    #[cfg(feature = "cli")]
     pub fn binary(&self) -> Result<Vec<u8>> {
         match call("clGetProgramInfo", || core::get_program_info(&self.0, core::ProgramInfo::Binaries))? {
             core::ProgramInfoResult::Binaries(mut binaries) if !binaries.is_empty() => Ok(binaries.swap_remove(0)),
-            _ => Err(Error::Fault("the driver gave no program binary".into())),
+            _ => Err(FaultError::Call { call: "clGetProgramInfo", reason: "it gave no binary".into() }.into()),
         }
     }
 
+    #[cfg(feature = "sketch")]
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         // SAFETY: `read_text` passes a place of the size that it names.
         let names = read_text("clGetProgramInfo", |size, text, length| unsafe {
@@ -91,15 +97,29 @@ impl Program {
     }
 }
 
-pub struct Kernel(pub(super) Held<core::Kernel>);
+pub struct Kernel(pub(super) Handle<core::Kernel>);
+
+#[cfg(feature = "sketch")]
+pub struct Sampler(Handle<core::Sampler>);
+
+#[cfg(feature = "sketch")]
+impl Sampler {
+    pub fn new(context: &Context, is_normalized: bool, repeats: bool, is_linear: bool) -> Result<Self> {
+        let edge = if repeats { core::AddressingMode::Repeat } else { core::AddressingMode::ClampToEdge };
+        let filter = if is_linear { core::FilterMode::Linear } else { core::FilterMode::Nearest };
+        Ok(Self(call("clCreateSampler", || core::create_sampler(context.ocl(), is_normalized, edge, filter))?.into()))
+    }
+}
 
 /// A kernel argument.
 #[derive(Clone, Copy)]
 pub enum Arg<'a> {
     Mem(&'a Mem),
     Bytes(&'a [u8]),
-    Sampler(&'a core::Sampler),
+    #[cfg(feature = "sketch")]
+    Sampler(&'a Sampler),
     /// This many bytes of local memory.
+    #[cfg(feature = "sketch")]
     Local(usize),
 }
 
@@ -107,9 +127,11 @@ impl Kernel {
     pub fn set(&self, index: usize, arg: Arg) -> Result<()> {
         let value = match arg {
             Arg::Mem(mem) => ArgVal::mem(mem),
-            Arg::Sampler(sampler) => ArgVal::sampler(sampler),
+            #[cfg(feature = "sketch")]
+            Arg::Sampler(sampler) => ArgVal::sampler(&sampler.0),
             // SAFETY: the driver copies the bytes before the call returns.
             Arg::Bytes(bytes) => unsafe { ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false) },
+            #[cfg(feature = "sketch")]
             Arg::Local(bytes) => ArgVal::local::<u8>(&bytes),
         };
         call("clSetKernelArg", || core::set_kernel_arg(&self.0, index as u32, value))
@@ -117,7 +139,8 @@ impl Kernel {
 
     /// Launches over exactly `items`, in one dimension if its height is 1.
     pub fn launch(&self, queue: &ocl::Queue, items: [usize; 2], group: Option<[usize; 2]>) -> Result<()> {
-        let (dimensions, padded) = (if items[1] == 1 { 1 } else { 2 }, |[x, y]: [usize; 2]| [x, y, 1]);
+        let dimensions = if items[1] == 1 { 1 } else { 2 };
+        let padded = |[x, y]: [usize; 2]| [x, y, 1];
         // SAFETY: no host memory is involved. What a kernel does to its arguments is its author's affair, which is
         // why the program runs sketches in a child process.
         call("clEnqueueNDRangeKernel", || unsafe {
@@ -127,7 +150,9 @@ impl Kernel {
 
     /// Sets every argument, and launches one item for each pixel of `size`.
     pub fn run(&self, queue: &ocl::Queue, size: crate::Size, args: &[Arg]) -> Result<()> {
-        args.iter().enumerate().try_for_each(|(index, &arg)| self.set(index, arg))?;
+        for (index, &arg) in args.iter().enumerate() {
+            self.set(index, arg)?;
+        }
         self.launch(queue, [size.width as usize, size.height as usize], None)
     }
 }

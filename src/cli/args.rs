@@ -1,8 +1,8 @@
 //! The command line. The help, the man page and the completions are all made from this.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::LazyLock, time::Duration};
 
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, value_parser};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, builder::PossibleValue, value_parser};
 
 use crate::{Route, Size, Sketch, gl::window::GlApi, sketch::quoted};
 
@@ -110,22 +110,32 @@ pub struct CheckArgs {
 pub struct RouteArgs {
     /// How frames reach OpenGL
     #[arg(long, value_enum, default_value = "auto")]
-    route: RouteName,
+    route: RouteChoice,
     /// How to reach OpenGL
     #[arg(long, value_enum, default_value_t)]
     pub gl_api: GlApi,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum RouteName {
-    /// Shared memory and GPU semaphores
-    External,
-    /// The texture as an OpenCL image
-    GlSharing,
-    /// Through host memory
-    Readback,
-    /// The first of those that passes its self-test
-    Auto,
+/// A route, or `None` for the first that works.
+#[derive(Clone, Copy, Debug)]
+struct RouteChoice(Option<Route>);
+
+impl ValueEnum for RouteChoice {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<RouteChoice>> =
+            LazyLock::new(|| Route::ALL.map(Some).into_iter().chain([None]).map(RouteChoice).collect());
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let help = match self.0 {
+            Some(Route::External) => "Shared memory and GPU semaphores",
+            Some(Route::GlSharing) => "The texture as an OpenCL image",
+            Some(Route::Readback) => "Through host memory",
+            None => "The first of those that passes its self-test",
+        };
+        Some(PossibleValue::new(self.0.map_or("auto", Route::name)).help(help))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
@@ -229,25 +239,39 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl SketchArgs {
     /// The sketch with its options. With no file, it is `default`.
     pub fn sketch(&self, default: Sketch) -> Sketch {
-        let short_forms =
-            [("size", self.size.as_slice()), ("input", &self.input), ("palette", self.palette.as_slice())];
-        let short_forms = short_forms
-            .into_iter()
-            .flat_map(|(name, values)| values.iter().map(move |value| format!("{name} {}", quoted(value))));
         let mut sketch = self.file.as_ref().map_or(default, Sketch::file).seed(self.seed);
-        sketch = self.pragma.iter().cloned().chain(short_forms).fold(sketch, Sketch::pragma);
-        sketch = self.set.iter().fold(sketch, |sketch, (name, value)| sketch.set(name, value));
-        sketch = self.define.iter().fold(sketch, Sketch::define);
-        sketch = self.include.iter().fold(sketch, Sketch::include_dir);
-        sketch = self.kernel.iter().fold(sketch, Sketch::kernel);
-        sketch = self.device.iter().fold(sketch, Sketch::device);
-        self.timeout.into_iter().fold(sketch, Sketch::timeout)
+        for text in &self.pragma {
+            sketch = sketch.pragma(text);
+        }
+        for (name, values) in
+            [("size", self.size.as_slice()), ("input", &self.input), ("palette", self.palette.as_slice())]
+        {
+            for value in values {
+                sketch = sketch.pragma(format!("{name} {}", quoted(value)));
+            }
+        }
+        for (name, value) in &self.set {
+            sketch = sketch.set(name, value);
+        }
+        for definition in &self.define {
+            sketch = sketch.define(definition);
+        }
+        for folder in &self.include {
+            sketch = sketch.include_dir(folder);
+        }
+        if let Some(name) = &self.kernel {
+            sketch = sketch.kernel(name);
+        }
+        if let Some(device) = &self.device {
+            sketch = sketch.device(device);
+        }
+        sketch.timeout(self.timeout.unwrap_or(Sketch::DEFAULT_TIMEOUT))
     }
 }
 
 impl RouteArgs {
-    /// `None` is `auto`.
+    /// The route that was asked for. With `None`, the first that works is taken.
     pub fn route(&self) -> Option<Route> {
-        Route::ALL.get(self.route as usize).copied()
+        self.route.0
     }
 }

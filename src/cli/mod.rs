@@ -2,34 +2,38 @@
 
 mod args;
 mod bench;
+mod check;
 mod doctor;
+mod failure;
 mod print;
 mod render;
 
 use std::{
     env,
-    fs::File,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::Path,
     process::ExitCode,
 };
 
 use args::{Cli, Command, Switch, WindowArgs};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use failure::{Failure, Outcome};
 
 use crate::{
-    Error, Result, Sketch, Viewer,
+    Error, Sketch, Viewer,
+    embedder::{SharedEmbedder, Supervisor},
     live::{
-        self,
-        child::{self, Order, Report, Resume},
-        supervisor::{self, Work},
+        self, child,
+        supervisor::{self, Duty},
+        worker::{Briefing, Worker},
     },
-    sketch::gallery,
-    terminal, viewer, watchdog,
+    sketch::{Files, gallery},
+    terminal::{self, Terminal},
+    viewer,
 };
 
-/// For the worker, unless the user has set them. PoCL otherwise compiles a kernel again for each shape of launch,
-/// which stalls a resize.
+/// The worker gets these variables, unless the user has set them. PoCL otherwise compiles a kernel again for each shape
+/// of launch, which stalls a resize.
 const ENVIRONMENT: [(&str, &str); 1] = [("POCL_WORK_GROUP_SPECIALIZATION", "0")];
 
 /// Runs the program with this process's arguments.
@@ -41,54 +45,68 @@ pub fn main() -> ExitCode {
             default_hook(panic);
         }
     }));
-    let status = match env::var(live::ROLE).as_deref() {
-        Ok("helper") => live::helper::serve(),
-        Ok("probe") => doctor::serve(),
-        Ok("worker") => work(&Cli::parse()),
-        _ => Cli::try_parse().map_or_else(
-            |error| Err(misspelt_command().or_else(missing_render).unwrap_or_else(|| error.exit())),
-            |cli| start(&cli),
-        ),
+    let role = env::var(live::ROLE).unwrap_or_else(|_| "main".into());
+    terminal::start_log(role.clone());
+    let status = match role.as_str() {
+        "helper" => live::helper::serve().map(|()| 0).map_err(Failure::from),
+        "probe" => doctor::serve().map(|()| 0).map_err(Failure::from),
+        "worker" => work(&Cli::parse()),
+        _ => parse().and_then(|cli| start(&cli)),
     };
-    status.unwrap_or_else(|error| terminal::error(&error)).into()
+    status.unwrap_or_else(|failure| failure.report(&Terminal)).into()
+}
+
+fn parse() -> Outcome<Cli> {
+    match Cli::try_parse() {
+        Ok(cli) => Ok(cli),
+        Err(error) => match misspelt_command().or_else(missing_render) {
+            Some(message) => Err(Failure::Usage(message)),
+            None => error.exit(),
+        },
+    }
 }
 
 /// A misspelt command is taken for a file, and the parser then blames the word after it.
-fn misspelt_command() -> Option<Error> {
-    let (first, definition) = (env::args_os().nth(1)?.into_string().ok()?, <Cli as clap::CommandFactory>::command());
-    let meant = definition
-        .get_subcommands()
-        .map(clap::Command::get_name)
-        .find(|name| strsim::osa_distance(name, &first) == 1)?;
-    Some(Error::Usage(format!("there is no command `{first}`; did you mean `{meant}`?")))
+fn misspelt_command() -> Option<String> {
+    let first = env::args_os().nth(1)?.into_string().ok()?;
+    let definition = Cli::command();
+    let mut names = definition.get_subcommands().map(clap::Command::get_name);
+    let meant = names.find(|name| strsim::osa_distance(name, &first) == 1)?;
+    Some(format!("there is no command `{first}`; did you mean `{meant}`?"))
 }
 
 /// The window has no `-o`, and the parser doesn't say which command does.
-fn missing_render() -> Option<Error> {
+fn missing_render() -> Option<String> {
     let mut words: Vec<_> = env::args_os().collect();
     words.insert(1, "render".into());
-    Cli::try_parse_from(words).ok().map(|_| Error::Usage("the window writes no file: start with `pixcl render`".into()))
+    Cli::try_parse_from(words).is_ok().then(|| "the window writes no file: start with `pixcl render`".into())
 }
 
 impl Cli {
     fn compiler_crashed(&self, how: &str) -> Error {
-        let sketch = match &self.command {
+        let args = match &self.command {
             Some(Command::Check(args)) => &args.sketch,
             Some(Command::Render(args)) => &args.sketch,
+            Some(Command::Bench(args)) => &args.sketch,
             _ => &self.window.sketch,
         };
-        let revision = sketch.sketch(Sketch::default()).load(&mut <_>::default());
-        revision.map_or_else(|error| error, |revision| Error::Sketch(revision.explain_crash(how)))
+        match args.sketch(Sketch::default()).load(&mut Files::default()) {
+            Ok(revision) => Error::Sketch(revision.explain_crash(how)),
+            Err(error) => error,
+        }
     }
 
-    /// Whether frames go to standard output.
-    fn streams(&self) -> bool {
-        matches!(&self.command, Some(Command::Render(args)) if args.output == Path::new("-"))
+    fn duty(&self) -> Duty {
+        match &self.command {
+            None => Duty::Window { salvage: |folder| viewer::salvage(folder, &Terminal) },
+            Some(Command::Render(args)) if args.output == Path::new("-") => Duty::Stream,
+            Some(_) => Duty::Command,
+        }
     }
 }
 
-/// In the process that the user started.
-fn start(cli: &Cli) -> Result<u8> {
+/// Runs in the process that the user started.
+fn start(cli: &Cli) -> Outcome<u8> {
     let text = match &cli.command {
         Some(Command::New { file, from }) => return print::new(file, from).map(|()| 0),
         Some(Command::Doctor { device, gl_api }) => return Ok(doctor::run(device.as_deref(), *gl_api)),
@@ -96,49 +114,37 @@ fn start(cli: &Cli) -> Result<u8> {
         Some(Command::Header) => gallery::HEADER.into(),
         Some(Command::Completions { shell }) => print::completions(*shell),
         Some(Command::Man) => print::man().map_err(Error::io("make the man page"))?,
-        _ if cli.streams() && io::IsTerminal::is_terminal(&io::stdout()) => {
-            return Err(Error::Usage("raw frames are not for a terminal: pipe them to a program or a file".into()));
+        _ if matches!(cli.duty(), Duty::Stream) && io::stdout().is_terminal() => {
+            return Err(Failure::Usage("raw frames are not for a terminal: pipe them to a program or a file".into()));
         }
-        Some(_) => {
-            return supervisor::run(if cli.streams() { Work::Stream } else { Work::Command }, &ENVIRONMENT, |how| {
-                cli.compiler_crashed(how)
-            });
-        }
-        None => return supervisor::run(Work::Window(viewer::salvage), &ENVIRONMENT, |how| cli.compiler_crashed(how)),
+        _ => return Ok(supervisor::run(cli.duty(), &ENVIRONMENT, |how| cli.compiler_crashed(how))?),
     };
     match io::stdout().write_all(&text) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write to standard output")(error)),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write to standard output")(error).into())
+        }
         _ => Ok(0),
     }
 }
 
-/// In the worker.
-fn work(cli: &Cli) -> Result<u8> {
-    let output = child::take_output()?;
-    let orders = child::listen();
-    let Ok(Order::Begin { resume, report_file }) = orders.recv() else { child::exit(1) };
-    let mut stream = None;
-    match report_file {
-        Some(path) => {
-            child::connect(File::create(&path).map_err(Error::file("write", &path))?);
-            stream = Some(output);
-        }
-        None => child::connect(output),
-    }
-    watchdog::start(|reason| child::fault(reason));
+/// Runs in the worker.
+fn work(cli: &Cli) -> Outcome<u8> {
+    let briefing = Worker::connect()?;
+    let worker = briefing.worker.clone();
+    let embedder: SharedEmbedder = worker.clone();
     let outcome = match &cli.command {
-        Some(Command::Check(args)) => render::check(args),
-        Some(Command::Render(args)) => render::render(args, stream),
-        Some(Command::Bench(args)) => bench::run(args),
-        None => view(&cli.window, resume, orders),
+        Some(Command::Check(args)) => check::run(args, &embedder),
+        Some(Command::Render(args)) => render::run(args, briefing.stream, &embedder),
+        Some(Command::Bench(args)) => bench::run(args, &embedder),
+        None => view(&cli.window, briefing),
         _ => unreachable!("the other commands need no worker"),
     };
-    let status = outcome.map_or_else(|error| terminal::error(&error), |()| 0);
-    child::report(&Report::Done(status));
+    let status = outcome.map_or_else(|failure| failure.report(&*embedder), |()| 0);
+    worker.finish(status);
     child::exit(status)
 }
 
-fn view(args: &WindowArgs, resume: Option<Resume>, orders: crossbeam_channel::Receiver<Order>) -> Result<()> {
+fn view(args: &WindowArgs, Briefing { worker, resume, orders, .. }: Briefing) -> Outcome {
     // Ctrl-C reaches the supervisor too, which asks for the window to close.
     signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())
         .map_err(Error::io("handle Ctrl-C"))?;
@@ -147,7 +153,14 @@ fn view(args: &WindowArgs, resume: Option<Resume>, orders: crossbeam_channel::Re
         .panel(!args.no_panel)
         .vsync(args.vsync == Switch::On)
         .fullscreen(args.fullscreen);
-    viewer = args.route.route().into_iter().fold(viewer, Viewer::route);
-    viewer = args.window.into_iter().fold(viewer, Viewer::window_size);
-    args.frames.into_iter().fold(viewer, Viewer::frames).resume(resume, Some(orders))
+    if let Some(route) = args.route.route() {
+        viewer = viewer.route(route);
+    }
+    if let Some(size) = args.window {
+        viewer = viewer.window_size(size);
+    }
+    if let Some(count) = args.frames {
+        viewer = viewer.frames(count);
+    }
+    Ok(viewer.run_in(worker, resume, Some(Box::new(move || orders.recv().is_ok())))?)
 }

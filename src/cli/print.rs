@@ -4,24 +4,32 @@ use std::{fs::File, io::Write, path::Path};
 
 use clap::CommandFactory;
 
-use super::args::Cli;
+use super::{
+    args::Cli,
+    failure::{Failure, Outcome},
+};
 use crate::{
-    Error, Result, Severity,
+    Error, Severity,
+    embedder::Embedder,
     sketch::{gallery, palette},
+    terminal::Terminal,
 };
 
-pub fn new(file: &Path, from: &str) -> Result<()> {
-    let source = gallery::source(from).map_err(Error::Usage)?;
-    file.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(Error::file("create", file))?;
+pub fn new(file: &Path, from: &str) -> Outcome {
+    let source = gallery::source(from).map_err(Failure::Usage)?;
+    if let Some(folder) = file.parent() {
+        std::fs::create_dir_all(folder).map_err(Error::file("create", file))?;
+    }
     if file.exists() {
-        return Err(Error::file("create", file)(std::io::Error::other("it exists, and `new` never overwrites")));
+        return Err(Error::file("create", file)(std::io::Error::other("it exists, and `new` never overwrites")).into());
     }
     let mut created = File::create_new(file).map_err(Error::file("create", file))?;
-    created
-        .write_all(source.as_bytes())
-        .map_err(Error::file("write", file))
-        .inspect_err(|_| drop(std::fs::remove_file(file)))?;
-    crate::terminal::say(Severity::Note, format!("wrote {}: open it with pixcl, then edit and save", file.display()));
+    if let Err(error) = created.write_all(source.as_bytes()) {
+        let _ = std::fs::remove_file(file);
+        return Err(Error::file("write", file)(error).into());
+    }
+    let terminal: &dyn Embedder = &Terminal;
+    terminal.say(Severity::Note, format!("wrote {}: open it with pixcl, then edit and save", file.display()));
     Ok(())
 }
 
@@ -39,7 +47,8 @@ pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
 
 /// One page, with a section for each command's options.
 pub fn man() -> std::io::Result<Vec<u8>> {
-    let (mut page, command) = (Vec::new(), Cli::command());
+    let mut page = Vec::new();
+    let command = Cli::command();
     let man = clap_mangen::Man::new(command.clone());
     man.render_title(&mut page)?;
     man.render_name_section(&mut page)?;

@@ -1,96 +1,111 @@
-//! `pixcl render` and `pixcl check`: the commands that need OpenCL alone.
+//! `pixcl render`.
 
-use std::{fs::File, io::ErrorKind};
+use std::{fs::File, io::ErrorKind, path::Path};
 
-use super::args::{CheckArgs, RenderArgs};
+use indicatif::ProgressBar;
+
+use super::{
+    args::RenderArgs,
+    check,
+    failure::{Failure, Outcome},
+};
 use crate::{
     Error, Frames, Result, Severity, Size, Sketch,
-    export::{self, Clip, Gif, Kind, Raw, Staging},
-    live::child::{self, Activity, Report},
+    embedder::{Embedder, SharedEmbedder},
+    export::{self, Clip, Encoder, FileFormat, Gif, Raw, Staging},
     sketch::Files,
     terminal,
 };
 
-fn open(sketch: &Sketch, fps: f64, files: &mut Files) -> Result<Frames> {
-    child::report(&Report::Doing(Activity::Compiling));
-    let mut frames = terminal::muted(|| Frames::load(sketch, fps, files))?;
-    child::report(&Report::Doing(Activity::Other));
-    frames.announce_launches(|launches| child::report(&Report::Doing(Activity::Running(launches))));
-    terminal::diagnostics(&frames.take_warnings());
-    Ok(frames)
+/// `stream` is standard output, where the frames are to go there.
+pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -> Outcome {
+    let sketch = args.sketch.sketch(Sketch::default());
+    let mut files = Files::default();
+    if let Some(stream) = stream {
+        if args.sheet {
+            return Err(sheet_needs_png());
+        }
+        let fps = args.fps.unwrap_or(60.0);
+        let mut frames = check::open(&sketch, fps, &mut files, embedder)?;
+        let clip = clip(args, &frames, fps, args.frames.unwrap_or(1))?;
+        return match encode(args, &mut frames, &clip, Box::new(Raw(stream)), &**embedder) {
+            // The reader has seen enough.
+            Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => Ok(()),
+            other => Ok(other?),
+        };
+    }
+
+    let format = file_format(&args.output, args.sheet)?;
+    let (staging, name) = Staging::beside(&args.output, &**embedder)?;
+    let fps = args.fps.unwrap_or(if format == FileFormat::Gif { Gif::MAX_FPS } else { 60.0 });
+    let mut frames = check::open(&sketch, fps, &mut files, embedder)?;
+    let count = match (args.frames, frames.loop_len()) {
+        (Some(count), _) => count,
+        _ if format == FileFormat::Png => 1,
+        (None, Some(count)) => count,
+        (None, None) => {
+            embedder.say(Severity::Note, "the sketch has no `loop`, so this is one second: --frames sets the length");
+            fps.ceil() as u64
+        }
+    };
+    let clip = clip(args, &frames, fps, count)?;
+    staging.spare(files.paths(), |other| format.writes(&name, &clip, other))?;
+    let encoder = format.encoder(&staging, &name, &clip)?;
+    encode(args, &mut frames, &clip, encoder, &**embedder)?;
+    Ok(staging.commit()?)
 }
 
-pub fn check(args: &CheckArgs) -> Result<()> {
-    let sketch = args.sketch.sketch(Sketch::default());
-    let mut frames = open(&sketch, 60.0, &mut Files::default())?;
-    child::print(frames.plan().describe(&frames.plan().values(&sketch.values)?));
-    frames.next().transpose()?;
-    terminal::diagnostics(&frames.take_warnings());
-    if args.write {
-        let changed = sketch.write_pragmas(&sketch.pragmas_to_settle(frames.plan()))?;
-        for path in &changed {
-            terminal::say(Severity::Note, format!("wrote the pragmas into {}", path.display()));
+fn sheet_needs_png() -> Failure {
+    Failure::Usage("--sheet writes one PNG: name the output NAME.png".into())
+}
+
+fn file_format(path: &Path, is_sheet: bool) -> Outcome<FileFormat> {
+    match FileFormat::of(path) {
+        Some(FileFormat::Png) if is_sheet => Ok(FileFormat::Sheet),
+        _ if is_sheet => Err(sheet_needs_png()),
+        Some(format) => Ok(format),
+        None => {
+            let known = "end it in .png, %04d.png, .apng, .gif, .mp4 or .webm, or use - for raw frames";
+            Err(Failure::Usage(format!("{} names no format: {known}", path.display())))
         }
-        if changed.is_empty() {
-            terminal::say(Severity::Note, "the file says it all already, so it is unchanged");
-        }
-    } else {
-        advise_on_guesses(&frames);
+    }
+}
+
+fn clip(args: &RenderArgs, frames: &Frames, fps: f64, count: u64) -> Result<Clip> {
+    let Size { width, height } = frames.size();
+    let size = Size::new(width * args.scale, height * args.scale).checked()?;
+    Ok(Clip { start: args.start, frames: Some(count), ..Clip::of(frames.plan(), size, fps) })
+}
+
+fn encode(
+    args: &RenderArgs,
+    frames: &mut Frames,
+    clip: &Clip,
+    encoder: Box<dyn Encoder>,
+    embedder: &dyn Embedder,
+) -> Result<()> {
+    let count = clip.frames.unwrap_or(1);
+    let bar = terminal::progress(clip.start + count).with_message("rendering");
+    skip(frames, clip.start, &bar)?;
+    frames.read_ahead(count);
+    let encoded = export::encode(frames.take(count as usize).inspect(|_| bar.inc(1)), args.scale, encoder);
+    drop(bar);
+    embedder.say_diagnostics(&frames.take_warnings());
+    check::advise_on_guesses(frames.plan(), embedder);
+    if let Some(note) = encoded? {
+        embedder.say(Severity::Note, note);
     }
     Ok(())
 }
 
-fn advise_on_guesses(frames: &Frames) {
-    if frames.plan().guesses.iter().any(|guess| guess.warning().is_some()) {
-        let advice = "--pragma 'TEXT' tries a pragma, and `pixcl check FILE --write` puts the guesses into the file";
-        terminal::say(Severity::Note, advice);
+/// Steps of a hundredth keep the bar moving, and cost nothing where there is no state to compute.
+fn skip(frames: &mut Frames, count: u64, bar: &ProgressBar) -> Result<()> {
+    let mut left = count;
+    while left > 0 {
+        let step = left.min(count / 100 + 1);
+        frames.pass_over(step)?;
+        bar.inc(step);
+        left -= step;
     }
-}
-
-/// `stream` is standard output, where the frames are to go there.
-pub fn render(args: &RenderArgs, stream: Option<File>) -> Result<()> {
-    let kind = Kind::of(&args.output, args.sheet)?;
-    let staging = stream.is_none().then(|| Staging::beside(&args.output)).transpose()?;
-    let fps = args.fps.unwrap_or(if kind == Kind::Gif { Gif::MAX_FPS } else { 60.0 });
-    let mut files = Files::default();
-    let mut frames = open(&args.sketch.sketch(Sketch::default()), fps, &mut files)?;
-
-    let count =
-        args.frames.or(matches!(kind, Kind::Png | Kind::Raw).then_some(1)).or(frames.loop_len()).unwrap_or_else(|| {
-            terminal::say(Severity::Note, "the sketch has no `loop`, so this is one second: --frames sets the length");
-            fps.ceil() as u64
-        });
-    let Size { width, height } = frames.size();
-    let clip = Clip {
-        size: Size::new(width * args.scale, height * args.scale).checked()?,
-        start: args.start,
-        frames: Some(count),
-        ..Clip::of(frames.plan(), frames.size(), fps)
-    };
-    let encoder = match (&staging, stream) {
-        (Some((staging, name)), _) => {
-            staging.spare(files.paths(), |other| kind.writes(name, &clip, other))?;
-            kind.encoder(staging, name, &clip)?
-        }
-        (None, stream) => Box::new(Raw(stream.expect("there is a stream where there is no staging"))),
-    };
-
-    let bar = terminal::progress(args.start + count).with_message("rendering");
-    // Steps of a hundredth keep the bar moving, and cost nothing where there is no state to compute.
-    for step in (0..args.start).step_by(args.start as usize / 100 + 1) {
-        let skipped = (args.start / 100 + 1).min(args.start - step);
-        frames.pass_over(skipped)?;
-        bar.inc(skipped);
-    }
-    frames.read_ahead(count);
-    let encoded = export::encode(frames.by_ref().take(count as usize).inspect(|_| bar.inc(1)), args.scale, encoder);
-    drop(bar);
-    terminal::diagnostics(&frames.take_warnings());
-    advise_on_guesses(&frames);
-    match encoded {
-        // The reader has seen enough.
-        Err(Error::Io { source, .. }) if kind == Kind::Raw && source.kind() == ErrorKind::BrokenPipe => {}
-        other => other?.into_iter().for_each(|note| terminal::say(Severity::Note, note)),
-    }
-    staging.map_or(Ok(()), |(staging, _)| staging.commit())
+    Ok(())
 }

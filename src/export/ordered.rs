@@ -13,7 +13,7 @@ pub struct Ordered<T> {
 }
 
 impl<T: Send + 'static> Ordered<T> {
-    /// For jobs that each hold a frame of `size`: one for each core, within about 256 MiB.
+    /// Room for jobs that each hold a frame of `size`: one for each core, within about 256 MiB.
     pub fn new(size: Size) -> Self {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         Self { jobs: VecDeque::new(), limit: ((64 << 20) / size.area()).clamp(1, cores) }
@@ -21,20 +21,22 @@ impl<T: Send + 'static> Ordered<T> {
 
     /// Starts `job`. If there was no room for it, gives the result of the oldest, which made room.
     pub fn push(&mut self, job: impl FnOnce() -> T + Send + 'static) -> Option<T> {
-        let oldest = (self.jobs.len() == self.limit).then(|| self.pop()).flatten();
+        let oldest = if self.jobs.len() == self.limit { self.pop() } else { None };
         self.jobs.push_back(thread::spawn(job));
         oldest
     }
 
     /// Waits for the oldest job.
     pub fn pop(&mut self) -> Option<T> {
-        self.jobs.pop_front().map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        self.jobs.pop_front().map(super::join)
     }
 }
 
 impl<T> Drop for Ordered<T> {
     /// A job that went on would write into a folder that is being removed.
     fn drop(&mut self) {
-        self.jobs.drain(..).for_each(|job| drop(job.join()));
+        for job in self.jobs.drain(..) {
+            let _ = job.join();
+        }
     }
 }

@@ -10,40 +10,38 @@ use crossbeam_channel::{Receiver, Sender};
 use serde_json::{Value, json};
 
 use super::{Clip, Encoder, failed, png};
-use crate::{Error, Pixels, Result, Size};
+use crate::{LimitError, Pixels, Result, Size, UsageError};
 
 pub struct Sheet {
     path: PathBuf,
     clip: Clip,
     grid: Size,
-    /// To the writer, which has a thread of its own because a streamed PNG borrows its file.
+    /// They go to the writer, which has a thread of its own because a streamed PNG borrows its file.
     frames: Option<Sender<Pixels>>,
     writer: Option<JoinHandle<Result<()>>>,
 }
 
 impl Sheet {
     pub fn new(path: &Path, clip: &Clip) -> Result<Self> {
-        let (count, frame) = (clip.frames.unwrap_or(1), clip.size);
+        let count = clip.frames.unwrap_or(1);
+        let frame = clip.size;
         // As near to a square of frames as the limit on the width allows.
         let columns = ((count as f64).sqrt().ceil() as u64).min((Size::MAX_SIDE / frame.width).into());
         let rows = count.div_ceil(columns);
         if rows > (Size::MAX_SIDE / frame.height).into() {
-            return Err(Error::Limit(format!(
-                "{count} frames of {frame} are past a sheet's limit of {0}x{0}",
-                Size::MAX_SIDE
-            )));
+            return Err(LimitError::Sheet { frames: count, size: frame }.into());
         }
-        let (grid, (sender, receiver)) = (Size::new(columns as u32, rows as u32), crossbeam_channel::bounded(1));
-        let (file, alpha) = (path.to_owned(), clip.alpha);
+        let grid = Size::new(columns as u32, rows as u32);
+        let (sender, receiver) = crossbeam_channel::bounded(1);
+        let file = path.to_owned();
+        let alpha = clip.alpha;
         let writer = thread::spawn(move || write(&file, frame, grid, alpha, &receiver));
         Ok(Self { path: path.into(), clip: clip.clone(), grid, frames: Some(sender), writer: Some(writer) })
     }
 
     fn join(&mut self) -> Result<()> {
         self.frames = None;
-        self.writer
-            .take()
-            .map_or(Ok(()), |writer| writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        self.writer.take().map_or(Ok(()), super::join)
     }
 }
 
@@ -55,10 +53,7 @@ pub fn check_json(picture: &Path) -> Result<()> {
     if fs::read(&path).map_or(true, is_sheet) {
         return Ok(());
     }
-    Err(Error::Usage(format!(
-        "the sheet's JSON would replace {}, which is no sheet's: name another output",
-        path.display()
-    )))
+    Err(UsageError::WouldReplaceJson(path).into())
 }
 
 /// Holds one row of frames at a time.
@@ -87,7 +82,8 @@ impl Encoder for Sheet {
 
     fn finish(mut self: Box<Self>) -> Result<Option<String>> {
         self.join()?;
-        let (Clip { size: Size { width, height }, fps, frames, .. }, columns) = (self.clip.clone(), self.grid.width);
+        let Clip { size: Size { width, height }, fps, frames, .. } = self.clip.clone();
+        let columns = self.grid.width;
         let [image, stem] =
             [self.path.file_name(), self.path.file_stem()].map(|name| name.unwrap_or_default().to_string_lossy());
         let milliseconds = |frame: u32| (f64::from(frame) * 1000.0 / fps).round() as u64;

@@ -6,25 +6,24 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{
-    Error, Result,
-    live::child::{self, Report},
-};
+use crate::{Error, Result, embedder::Embedder};
 
 pub struct Staging {
-    /// Removed on drop, with whatever is still in it.
+    /// It is removed on drop, with whatever is still in it.
     folder: PathBuf,
     destination: PathBuf,
 }
 
 /// Where `path` leads, whether or not a file is there.
+#[cfg(feature = "cli")]
 fn real(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|_| std::path::absolute(path))
 }
 
 impl Staging {
     /// A place to write the output `path`, and any files that go beside it. Also gives the name to write it under.
-    pub fn beside(path: &Path) -> Result<(Self, PathBuf)> {
+    #[cfg(feature = "cli")]
+    pub fn beside(path: &Path, embedder: &dyn Embedder) -> Result<(Self, PathBuf)> {
         let failed = || Error::file("write", path);
         // Writing through a symbolic link keeps the link.
         let real = real(path).map_err(failed())?;
@@ -33,19 +32,21 @@ impl Staging {
         else {
             return Err(failed()(io::Error::other("it is not a file")));
         };
-        Ok((Self::within(destination).map_err(failed())?, name.into()))
+        Ok((Self::within(destination, embedder).map_err(failed())?, name.into()))
     }
 
     /// A place to write a file for the working directory.
-    pub fn here() -> Result<Self> {
-        Self::within(&std::env::current_dir().map_err(super::failed)?).map_err(super::failed)
+    pub fn here(embedder: &dyn Embedder) -> Result<Self> {
+        Self::within(&std::env::current_dir().map_err(super::failed)?, embedder).map_err(super::failed)
     }
 
-    fn within(destination: &Path) -> io::Result<Self> {
+    fn within(destination: &Path, embedder: &dyn Embedder) -> io::Result<Self> {
         // Missing folders are made only when there is something to put in them.
         let existing = destination.ancestors().find(|folder| folder.exists()).unwrap_or(destination);
         let make = |folder: &Path| {
-            child::report(&Report::Temporary(folder.into()));
+            if let Some(supervisor) = embedder.supervisor() {
+                supervisor.clean_up_later(folder);
+            }
             fs::create_dir(folder)
         };
         let made = tempfile::Builder::new().prefix(".pixcl-").disable_cleanup(true).make_in(existing, make)?;
@@ -57,26 +58,27 @@ impl Staging {
     }
 
     /// Where the file called `name` will end up.
+    #[cfg(feature = "cli")]
     pub fn target(&self, name: &Path) -> PathBuf {
         self.destination.join(name)
     }
 
     /// Refuses to go on if one of `others` is in the destination, under a name that the caller `writes`.
+    #[cfg(feature = "cli")]
     pub fn spare<'a>(&self, others: impl IntoIterator<Item = &'a Path>, writes: impl Fn(&Path) -> bool) -> Result<()> {
         let is_replaced = |other: &&Path| {
             real(other).is_ok_and(|it| {
                 it.parent() == Some(&self.destination) && it.file_name().is_some_and(|name| writes(name.as_ref()))
             })
         };
-        others.into_iter().find(is_replaced).map_or(Ok(()), |other| {
-            Err(Error::Usage(format!(
-                "the output would replace {}, which this command also uses: name another",
-                other.display()
-            )))
-        })
+        match others.into_iter().find(is_replaced) {
+            Some(other) => Err(crate::UsageError::WouldReplaceInput(other.into()).into()),
+            None => Ok(()),
+        }
     }
 
     /// Moves every file into place, over any that is there.
+    #[cfg(feature = "cli")]
     pub fn commit(self) -> Result<()> {
         fs::create_dir_all(&self.destination).map_err(Error::file("create", &self.destination))?;
         for entry in

@@ -9,26 +9,32 @@ use std::{
 };
 
 use super::{Clip, Encoder, failed};
-use crate::{Error, Pixels, Result};
+use crate::{Error, ExportError, Pixels, Result};
 
 /// Browsers play 4:2:0 only, which needs even sides, and they guess the colours of a video that isn't tagged.
 const FILTER: &str = "pad=iw+mod(iw\\,2):ih+mod(ih\\,2):color=black@0,\
     scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd+full_chroma_inp";
 const TAGS: &str = "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv";
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Container {
+    Mp4,
+    WebM,
+}
+
 pub struct Video {
     ffmpeg: Child,
-    /// A file, because a pipe that nobody reads would fill and stall ffmpeg.
+    /// It is a file, because a pipe that nobody reads would fill and stall ffmpeg.
     log: File,
     note: Option<String>,
 }
 
 impl Video {
-    pub fn new(path: &Path, clip: &Clip, webm: bool) -> Result<Self> {
-        let codec = match (webm, clip.alpha) {
-            (false, _) => "-c:v libx264 -crf 16 -tune animation -pix_fmt yuv420p -movflags +faststart -f mp4",
-            (true, false) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuv420p -f webm",
-            (true, true) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuva420p -f webm",
+    pub fn new(path: &Path, clip: &Clip, container: Container) -> Result<Self> {
+        let codec = match (container, clip.alpha) {
+            (Container::Mp4, _) => "-c:v libx264 -crf 16 -tune animation -pix_fmt yuv420p -movflags +faststart -f mp4",
+            (Container::WebM, false) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuv420p -f webm",
+            (Container::WebM, true) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuva420p -f webm",
         };
         let input =
             format!("-v error -f rawvideo -pix_fmt rgba -video_size {} -framerate {} -i pipe:0", clip.size, clip.fps);
@@ -44,15 +50,14 @@ impl Video {
             .stdout(Stdio::null())
             .stderr(log.try_clone().map_err(failed)?);
         let ffmpeg = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Error::Export(
-                "video needs ffmpeg: install it (apt install ffmpeg, brew install ffmpeg, winget install ffmpeg), or export a .gif".into(),
-            ),
+            io::ErrorKind::NotFound => ExportError::NoFfmpeg.into(),
             _ => Error::io("start ffmpeg")(error),
         })?;
         Ok(Self {
             ffmpeg,
             log,
-            note: (clip.alpha && !webm).then(|| "MP4 has no alpha: WebM, APNG and GIF keep it".into()),
+            note: (clip.alpha && container == Container::Mp4)
+                .then(|| "MP4 has no alpha: WebM, APNG and GIF keep it".into()),
         })
     }
 
@@ -66,14 +71,16 @@ impl Video {
         if status.success() && !said.contains("Error") {
             return Ok(());
         }
-        Err(Error::Export(format!("ffmpeg failed ({status}): {}", said.trim())))
+        Err(ExportError::Ffmpeg { status, log: said.trim().into() }.into())
     }
 }
 
 impl Encoder for Video {
     fn frame(&mut self, pixels: Pixels) -> Result<()> {
         let written = self.ffmpeg.stdin.as_mut().map_or(Ok(()), |input| input.write_all(pixels.bytes()));
-        written.or_else(|error| self.end().and(Err(Error::Export(format!("ffmpeg stopped early: {error}")))))
+        let Err(error) = written else { return Ok(()) };
+        self.end()?;
+        Err(ExportError::FfmpegStopped { reason: error.to_string() }.into())
     }
 
     fn finish(mut self: Box<Self>) -> Result<Option<String>> {

@@ -9,7 +9,7 @@ use glutin::{
     prelude::*,
 };
 
-use crate::{Error, Result};
+use crate::{GlError, LimitError, Result, UsageError};
 
 /// An OpenGL 3.3 context that was current on this thread when it was wrapped.
 ///
@@ -21,6 +21,19 @@ pub struct Gl {
     context: Rc<PossiblyCurrentContext>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum WindowApi {
+    #[cfg_attr(target_os = "macos", expect(dead_code))]
+    Egl,
+    #[cfg(all(unix, not(target_os = "macos")))]
+    Glx,
+    #[cfg(windows)]
+    Wgl,
+    #[cfg(target_os = "macos")]
+    Cgl,
+}
+
 impl Gl {
     pub fn new(context: Rc<PossiblyCurrentContext>) -> Result<Self> {
         require_current(&context)?;
@@ -29,16 +42,17 @@ impl Gl {
         let mut functions = unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) };
         let version = functions.version();
         if version.is_embedded || (version.major, version.minor) < (3, 3) {
-            return Err(Error::Gl(format!("OpenGL 3.3 is needed, and the context is {version:?}")));
+            return Err(GlError::TooOld { found: format!("{version:?}") }.into());
         }
         if Self::is_debugged() && functions.supports_debug() {
             // SAFETY: the context is current, and has debug output.
             unsafe {
                 functions.enable(glow::DEBUG_OUTPUT);
                 functions.debug_message_callback(|_, kind, _, _, text| {
-                    eprintln!("OpenGL {}: {text}", if kind == glow::DEBUG_TYPE_ERROR { "error" } else { "remark" });
+                    log::warn!("OpenGL {}: {text}", if kind == glow::DEBUG_TYPE_ERROR { "error" } else { "remark" });
                 });
-                let (source, kind) = (glow::DEBUG_SOURCE_APPLICATION, glow::DEBUG_TYPE_MARKER);
+                let source = glow::DEBUG_SOURCE_APPLICATION;
+                let kind = glow::DEBUG_TYPE_MARKER;
                 functions.debug_message_insert(
                     source,
                     kind,
@@ -60,6 +74,7 @@ impl Gl {
         &self.context
     }
 
+    #[cfg(feature = "window")]
     pub fn functions(&self) -> Arc<glow::Context> {
         self.functions.clone()
     }
@@ -80,16 +95,16 @@ impl Gl {
     }
 
     /// The window-system API that made the context.
-    pub fn api(&self) -> &'static str {
+    pub fn api(&self) -> WindowApi {
         match self.context.raw_context() {
             #[cfg(not(target_os = "macos"))]
-            RawContext::Egl(_) => "egl",
+            RawContext::Egl(_) => WindowApi::Egl,
             #[cfg(all(unix, not(target_os = "macos")))]
-            RawContext::Glx(_) => "glx",
+            RawContext::Glx(_) => WindowApi::Glx,
             #[cfg(windows)]
-            RawContext::Wgl(_) => "wgl",
+            RawContext::Wgl(_) => WindowApi::Wgl,
             #[cfg(target_os = "macos")]
-            RawContext::Cgl(_) => "cgl",
+            RawContext::Cgl(_) => WindowApi::Cgl,
         }
     }
 
@@ -125,22 +140,26 @@ impl Gl {
     }
 
     /// Runs `work`, and fails if it raised a GL error. Errors from before are not its own, and are dropped.
-    pub fn checked<T>(&self, action: &str, work: impl FnOnce() -> T) -> Result<T> {
+    pub fn checked<T>(&self, action: &'static str, work: impl FnOnce() -> T) -> Result<T> {
         // SAFETY: the context is current.
         let error = || unsafe { self.get_error() };
-        // Bounded, because a lost context can report errors forever.
-        (0..8).find(|_| error() == glow::NO_ERROR);
+        // The loop is bounded, because a lost context can report errors forever.
+        for _ in 0..8 {
+            if error() == glow::NO_ERROR {
+                break;
+            }
+        }
         let result = work();
         match error() {
             glow::NO_ERROR => Ok(result),
-            glow::OUT_OF_MEMORY => Err(Error::Limit(format!("OpenGL has no memory left to {action}"))),
-            code => Err(Error::Gl(format!("OpenGL failed to {action} (error {code:#06x})"))),
+            glow::OUT_OF_MEMORY => Err(LimitError::GlMemory { action }.into()),
+            code => Err(GlError::Call { action, code }.into()),
         }
     }
 }
 
 fn require_current(context: &PossiblyCurrentContext) -> Result<()> {
-    context.is_current().then_some(()).ok_or_else(|| Error::Usage("the OpenGL context is not current".into()))
+    if context.is_current() { Ok(()) } else { Err(UsageError::NotCurrent.into()) }
 }
 
 impl Deref for Gl {

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 
 use super::Gl;
-use crate::{Error, Pixels, Result, Size};
+use crate::{Error, LimitError, Pixels, Result, Size};
 
 /// An RGBA8 texture of one level, complete as sharing requires.
 pub struct Texture {
@@ -16,10 +16,12 @@ pub struct Texture {
 
 impl Texture {
     pub fn new(gl: &Gl, size: Size) -> Result<Self> {
-        let (width, height) = (size.width as i32, size.height as i32);
+        let width = size.width as i32;
+        let height = size.height as i32;
         // SAFETY: the texture is bound and no pixel buffer is, so the null pointer means "no data".
         Self::with_storage(gl, size, || unsafe {
-            let (format, data) = (glow::RGBA8 as i32, PixelUnpackData::Slice(None));
+            let format = glow::RGBA8 as i32;
+            let data = PixelUnpackData::Slice(None);
             gl.tex_image_2d(glow::TEXTURE_2D, 0, format, width, height, 0, glow::RGBA, glow::UNSIGNED_BYTE, data);
         })
     }
@@ -30,9 +32,10 @@ impl Texture {
         unsafe {
             let side = gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE) as u32;
             if !size.fits(Size::new(side, side)) {
-                return Err(Error::Limit(format!("{size} is past OpenGL's limit of {side}x{side}")));
+                return Err(LimitError::GlTexture { size, side }.into());
             }
-            let texture = Self { gl: gl.clone(), name: gl.create_texture().map_err(Error::Gl)?, size };
+            let texture =
+                Self { gl: gl.clone(), name: gl.create_texture().map_err(Error::gl("make an OpenGL object"))?, size };
             gl.checked("make a texture", || {
                 gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
                 gl.bind_texture(glow::TEXTURE_2D, Some(texture.name));
@@ -62,7 +65,9 @@ impl Texture {
     }
 
     fn unpack(&self, buffer: Option<glow::Buffer>, data: PixelUnpackData) {
-        let (gl, width, height) = (&self.gl, self.size.width as i32, self.size.height as i32);
+        let gl = &self.gl;
+        let width = self.size.width as i32;
+        let height = self.size.height as i32;
         // SAFETY: a slice holds a whole picture, and the packing set here makes GL read no more than that.
         unsafe {
             gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 4);
@@ -79,12 +84,14 @@ impl Texture {
 
     /// The `size` pixels from column `x` of row `y` on.
     pub fn read(&self, x: u32, y: u32, size: Size) -> Result<Pixels> {
-        let (gl, mut pixels) = (&self.gl, Pixels::black(size));
+        let gl = &self.gl;
+        let mut pixels = Pixels::black(size);
         let data = PixelPackData::Slice(Some(pixels.rgba_mut().as_flattened_mut()));
-        let (width, height) = (size.width as i32, size.height as i32);
+        let width = size.width as i32;
+        let height = size.height as i32;
         // SAFETY: the slice holds `size` pixels, and the packing set here makes GL write no more than that.
         unsafe {
-            let framebuffer = gl.create_framebuffer().map_err(Error::Gl)?;
+            let framebuffer = gl.create_framebuffer().map_err(Error::gl("make an OpenGL object"))?;
             gl.checked("read a texture", || {
                 let before = gl.get_parameter_framebuffer(glow::READ_FRAMEBUFFER_BINDING);
                 self.attach(glow::READ_FRAMEBUFFER, framebuffer);
@@ -105,7 +112,7 @@ impl Texture {
         self.read(0, 0, self.size)
     }
 
-    fn attach(&self, binding: u32, framebuffer: glow::Framebuffer) {
+    pub(super) fn attach(&self, binding: u32, framebuffer: glow::Framebuffer) {
         // SAFETY: the context is current, and both objects are its own.
         unsafe {
             self.gl.bind_framebuffer(binding, Some(framebuffer));
@@ -118,39 +125,6 @@ impl Drop for Texture {
     fn drop(&mut self) {
         // SAFETY: this is the texture's one owner.
         self.gl.free(|gl| unsafe { gl.delete_texture(self.name) });
-    }
-}
-
-/// A texture to draw into in place of a window.
-pub struct Target {
-    texture: Texture,
-    framebuffer: glow::Framebuffer,
-}
-
-impl Target {
-    /// Makes the target, which draws go to from now on.
-    pub fn new(gl: &Gl, size: Size) -> Result<Self> {
-        let texture = Texture::new(gl, size)?;
-        // SAFETY: the context is current.
-        let framebuffer = unsafe { gl.create_framebuffer() }.map_err(Error::Gl)?;
-        texture.attach(glow::DRAW_FRAMEBUFFER, framebuffer);
-        Ok(Self { texture, framebuffer })
-    }
-
-    /// What was drawn, top row first.
-    pub fn read(&self) -> Result<Pixels> {
-        let mut pixels = self.texture.read_all()?;
-        let width = pixels.size().width as usize;
-        pixels.rgba_mut().reverse();
-        pixels.rgba_mut().chunks_exact_mut(width).for_each(<[_]>::reverse);
-        Ok(pixels)
-    }
-}
-
-impl Drop for Target {
-    fn drop(&mut self) {
-        // SAFETY: this is the framebuffer's one owner.
-        self.texture.gl.free(|gl| unsafe { gl.delete_framebuffer(self.framebuffer) });
     }
 }
 
@@ -172,14 +146,14 @@ impl PixelBuffer {
         let length = size.area() * 4;
         // SAFETY: the context is current and has the extension; the range mapped is the range allocated.
         unsafe {
-            let name = gl.create_buffer().map_err(Error::Gl)?;
+            let name = gl.create_buffer().map_err(Error::gl("make an OpenGL object"))?;
             gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, Some(name));
             gl.buffer_storage(glow::PIXEL_UNPACK_BUFFER, length as i32, None, flags);
             let start = gl.map_buffer_range(glow::PIXEL_UNPACK_BUFFER, 0, length as i32, flags);
             gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None);
             let Some(start) = NonNull::new(start) else {
                 gl.delete_buffer(name);
-                return Err(Error::Limit(format!("OpenGL has no memory left for a {size} pixel buffer")));
+                return Err(LimitError::GlMemory { action: "map a pixel buffer" }.into());
             };
             Ok(Some(Self { gl: gl.clone(), name, memory: NonNull::slice_from_raw_parts(start, length) }))
         }
@@ -208,7 +182,8 @@ impl Fence {
     /// Follows the commands so far, and hands them to the driver.
     pub fn new(gl: &Gl) -> Result<Self> {
         // SAFETY: the context is current.
-        let name = unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }.map_err(Error::Gl)?;
+        let name = unsafe { gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0) }
+            .map_err(Error::gl("make an OpenGL object"))?;
         gl.submit();
         Ok(Self { gl: gl.clone(), name })
     }
@@ -245,13 +220,13 @@ impl Timestamp {
     pub fn new(gl: &Gl) -> Result<Self> {
         // SAFETY: the context is current, and timer queries are core in 3.3.
         unsafe {
-            let name = gl.create_query().map_err(Error::Gl)?;
+            let name = gl.create_query().map_err(Error::gl("make an OpenGL object"))?;
             gl.query_counter(name, glow::TIMESTAMP);
             Ok(Self { gl: gl.clone(), name })
         }
     }
 
-    /// In nanoseconds. Waits for the GPU to get there.
+    /// The time in nanoseconds. Waits for the GPU to get there.
     pub fn read(&self) -> u64 {
         let mut time = 0u64;
         // SAFETY: with no query buffer bound, the "offset" is the address of a 64-bit result.

@@ -11,7 +11,7 @@ use super::{
     Gl,
     window::{self, GlApi, GlWindow},
 };
-use crate::{Error, Result};
+use crate::{Error, GlError, Result};
 
 /// Runs `job` with a current context. A process can do this once.
 pub fn with_context<T>(api: GlApi, job: impl FnOnce(&Gl) -> Result<T>) -> Result<T> {
@@ -21,9 +21,10 @@ pub fn with_context<T>(api: GlApi, job: impl FnOnce(&Gl) -> Result<T>) -> Result
         Err(_) if api != GlApi::Glx => return job(&without_display()?),
         Err(error) => return Err(error),
     };
-    let mut once = Once { api, job: Some(job), result: Err(Error::Gl("the display closed".into())) };
-    events.run_app(&mut once).map_err(window::failed("run the event loop"))?;
-    once.result
+    let mut single =
+        SingleJob { api, job: Some(job), result: Err(GlError::DisplayLost { reason: "it closed".into() }.into()) };
+    events.run_app(&mut single).map_err(Error::gl("run the event loop"))?;
+    single.result
 }
 
 #[cfg(not(target_os = "macos"))]
@@ -33,30 +34,36 @@ fn without_display() -> Result<Gl> {
     let open = |device: egl::device::Device| {
         // SAFETY: no native display is passed.
         let display = unsafe { egl::display::Display::with_device(&device, None) };
-        let display = Display::Egl(display.map_err(window::failed("open the EGL device"))?);
+        let display = Display::Egl(display.map_err(Error::gl("open the EGL device"))?);
         let template = config::ConfigTemplateBuilder::new().with_surface_type(config::ConfigSurfaceTypes::empty());
         let glutin::context::NotCurrentContext::Egl(context) =
             window::core_context(&window::plainest_config(&display, template)?, None)?
         else {
             unreachable!("an EGL display makes EGL contexts")
         };
-        let context = context.make_current_surfaceless().map_err(window::failed("use OpenGL with no display"))?;
+        let context = context.make_current_surfaceless().map_err(Error::gl("use OpenGL with no display"))?;
         Gl::new(PossiblyCurrentContext::Egl(context).into())
     };
     let mut devices: Vec<_> =
-        egl::device::Device::query_devices().map_err(window::failed("find a display or an EGL device"))?.collect();
+        egl::device::Device::query_devices().map_err(Error::gl("find a display or an EGL device"))?.collect();
     devices.sort_by_key(|device| device.extensions().contains("EGL_MESA_device_software"));
-    let none = Err(Error::Gl("there is no display and no EGL device".into()));
-    devices.into_iter().fold(none, |found, device| found.or_else(|_| open(device)))
+    let mut opened = Err(Error::gl("use OpenGL")("there is no display and no EGL device"));
+    for device in devices {
+        opened = open(device);
+        if opened.is_ok() {
+            break;
+        }
+    }
+    opened
 }
 
-struct Once<F, T> {
+struct SingleJob<F, T> {
     api: GlApi,
     job: Option<F>,
     result: Result<T>,
 }
 
-impl<F: FnOnce(&Gl) -> Result<T>, T> ApplicationHandler for Once<F, T> {
+impl<F: FnOnce(&Gl) -> Result<T>, T> ApplicationHandler for SingleJob<F, T> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if let Some(job) = self.job.take() {
             let hidden = Window::default_attributes().with_visible(false);

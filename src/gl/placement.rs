@@ -34,7 +34,8 @@ impl Placement {
     /// Centred at the largest whole scale that fits, or shrunk to fit, unless the user has zoomed.
     pub fn new(canvas: Size, area: Size, zoom: Option<Zoom>) -> Self {
         let sides = |size: Size| [f64::from(size.width), f64::from(size.height)];
-        let (inner, outer) = (sides(canvas), sides(area));
+        let inner = sides(canvas);
+        let outer = sides(area);
         let fit = (outer[0] / inner[0]).min(outer[1] / inner[1]);
         let scale = zoom.map_or(if fit >= 1.0 { fit.floor() } else { fit }, |zoom| zoom.scale.into());
         let extent = inner.map(|side| (side * scale).round().max(1.0));
@@ -73,7 +74,8 @@ impl Placement {
     /// The canvas pixel shown at a point of the window, or else the nearest, and whether the point is on the canvas.
     pub fn pixel_at(&self, point: [f64; 2]) -> ([u32; 2], bool) {
         let [x, y] = self.to_canvas(point.map(|along| along.floor() + 0.5));
-        let (width, height) = (self.canvas.width, self.canvas.height);
+        let width = self.canvas.width;
+        let height = self.canvas.height;
         let inside = (0.0..width.into()).contains(&x) && (0.0..height.into()).contains(&y);
         ([(x as u32).min(width - 1), (y as u32).min(height - 1)], inside)
     }
@@ -87,7 +89,8 @@ impl Placement {
         let now = self.scale() as u32;
         let step = (now / 4).max(1);
         let scale = if closer { (now + step).min(Self::MAX_ZOOM) } else { now.saturating_sub(step) };
-        let (anchor, middle) = (self.to_canvas(point), self.middle());
+        let anchor = self.to_canvas(point);
+        let middle = self.middle();
         let centre = [0, 1].map(|axis| anchor[axis] + (middle[axis] - point[axis]) / f64::from(scale));
         (f64::from(scale) > Self::new(self.canvas, self.area, None).scale()).then_some(Zoom { scale, centre })
     }
@@ -127,7 +130,8 @@ mod tests {
         #[test]
         fn the_mouse_lands_on_the_pixel_under_it(canvas in size(), scale in 1..9u32, x in 0..3000u32, y in 0..3000u32) {
             let area = Size::new(canvas.width * scale, canvas.height * scale + 7);
-            let (x, y) = (x % canvas.width, y % canvas.height);
+            let x = x % canvas.width;
+            let y = y % canvas.height;
             for within in [0.0, f64::from(scale) - 0.01] {
                 let point = [f64::from(x * scale) + within, f64::from(y * scale + 3) + within];
                 prop_assert_eq!(Placement::new(canvas, area, None).pixel_at(point), ([x, y], true));
@@ -137,7 +141,9 @@ mod tests {
 
     #[test]
     fn zooming_keeps_the_point_still_and_ends_at_the_fit() {
-        let (canvas, area, point) = (Size::new(100, 100), Size::new(400, 400), [102.0, 302.0]);
+        let canvas = Size::new(100, 100);
+        let area = Size::new(400, 400);
+        let point = [102.0, 302.0];
         let fit = Placement::new(canvas, area, None);
         let closer = Placement::new(canvas, area, fit.zoomed(true, point));
         assert_eq!((closer.scale(), closer.pixel_at(point)), (5.0, ([25, 75], true)));

@@ -8,7 +8,7 @@ use crate::{Error, Result, Size};
 pub struct Quad {
     gl: Gl,
     program: glow::Program,
-    /// Empty: the shader makes its own vertices, but a core context won't draw without one.
+    /// It is empty: the shader makes its own vertices, but a core context won't draw without one.
     vertices: glow::VertexArray,
     edges: Option<glow::UniformLocation>,
 }
@@ -21,11 +21,11 @@ impl Quad {
         ];
         // SAFETY: the context is current, and every name used was just made in it.
         unsafe {
-            let program = gl.create_program().map_err(Error::Gl)?;
-            let vertices = gl.create_vertex_array().map_err(Error::Gl)?;
+            let program = gl.create_program().map_err(Error::gl("make an OpenGL object"))?;
+            let vertices = gl.create_vertex_array().map_err(Error::gl("make an OpenGL object"))?;
             let mut quad = Self { gl: gl.clone(), program, vertices, edges: None };
             for (stage, source) in stages {
-                let shader = gl.create_shader(stage).map_err(Error::Gl)?;
+                let shader = gl.create_shader(stage).map_err(Error::gl("make an OpenGL object"))?;
                 gl.shader_source(shader, source);
                 gl.compile_shader(shader);
                 gl.attach_shader(program, shader);
@@ -33,7 +33,7 @@ impl Quad {
             }
             gl.link_program(program);
             if !gl.get_program_link_status(program) {
-                return Err(Error::Gl(format!("the quad shaders don't link: {}", gl.get_program_info_log(program))));
+                return Err(Error::gl("link the quad's shaders")(gl.get_program_info_log(program)));
             }
             quad.edges = gl.get_uniform_location(program, "edges");
             Ok(quad)
@@ -56,7 +56,9 @@ impl Quad {
         if size != target {
             self.clear();
         }
-        let (gl, width, height) = (&self.gl, size.width as i32, size.height as i32);
+        let gl = &self.gl;
+        let width = size.width as i32;
+        let height = size.height as i32;
         let [left, top] = placement.to_canvas([x, y].map(f64::from));
         let [right, bottom] = placement.to_canvas([x + width, y + height].map(f64::from));
         // SAFETY: the context is current, and the draw reads no vertex memory.

@@ -7,7 +7,7 @@ use glutin::{
     context::{ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, Version},
     display::{Display, DisplayApiPreference, GetGlDisplay},
     prelude::*,
-    surface::{Surface, SwapInterval, WindowSurface},
+    surface::{Surface, SurfaceAttributesBuilder, SwapInterval, WindowSurface},
 };
 use glutin_winit::GlWindow as _;
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawWindowHandle};
@@ -17,7 +17,7 @@ use winit::{
 };
 
 use super::Gl;
-use crate::{Error, Result, Size};
+use crate::{Error, GlError, Result, Size};
 
 /// The API that connects OpenGL to the window system.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -33,14 +33,10 @@ pub enum GlApi {
 }
 
 pub struct GlWindow {
-    // Dropped in this order: the surface must go before its window.
+    // They are dropped in this order: the surface must go before its window.
     pub gl: Gl,
     surface: Surface<WindowSurface>,
     pub window: Window,
-}
-
-pub(super) fn failed<E: ToString>(action: &str) -> impl FnOnce(E) -> Error {
-    move |error| Error::Gl(format!("cannot {action}: {}", error.to_string()))
 }
 
 /// Connects to the display. A process can do this once.
@@ -54,7 +50,7 @@ pub fn event_loop<T>(api: GlApi) -> Result<EventLoop<T>> {
         // winit starts its reasons with its own source path.
         let text = error.to_string();
         let reason = text.rsplit_once(": ").map_or(&*text, |(_, reason)| reason);
-        Error::Gl(format!("cannot open the display: {reason} (`pixcl render` needs none)"))
+        GlError::NoDisplay { reason: reason.into() }.into()
     })
 }
 
@@ -74,7 +70,9 @@ fn preference(api: GlApi, window: Option<RawWindowHandle>) -> Result<DisplayApiP
         #[cfg(not(target_os = "macos"))]
         GlApi::Egl => Ok(DisplayApiPreference::Egl),
         #[cfg(any(windows, target_os = "macos"))]
-        other => Err(Error::Usage(format!("this system has no {other:?}: leave --gl-api out"))),
+        GlApi::Glx => Err(crate::UsageError::NoSuchGlApi("GLX").into()),
+        #[cfg(target_os = "macos")]
+        GlApi::Egl => Err(crate::UsageError::NoSuchGlApi("EGL").into()),
     }
 }
 
@@ -82,11 +80,11 @@ fn preference(api: GlApi, window: Option<RawWindowHandle>) -> Result<DisplayApiP
 pub(super) fn plainest_config(display: &Display, template: ConfigTemplateBuilder) -> Result<Config> {
     let template = template.with_alpha_size(0).with_depth_size(0).with_stencil_size(0).build();
     // SAFETY: a window that the template names is alive.
-    let configs = unsafe { display.find_configs(template) }.map_err(failed("list OpenGL configurations"))?;
+    let configs = unsafe { display.find_configs(template) }.map_err(Error::gl("list OpenGL configurations"))?;
     let eight_bits = Some(glutin::config::ColorBufferType::Rgb { r_size: 8, g_size: 8, b_size: 8 });
     configs
         .min_by_key(|c| (c.color_buffer_type() != eight_bits, c.num_samples(), c.alpha_size(), c.depth_size()))
-        .ok_or_else(|| Error::Gl("the display has no OpenGL configuration".into()))
+        .ok_or_else(|| Error::gl("use OpenGL")("the display has no configuration for it"))
 }
 
 pub(super) fn core_context(config: &Config, window: Option<RawWindowHandle>) -> Result<NotCurrentContext> {
@@ -96,7 +94,7 @@ pub(super) fn core_context(config: &Config, window: Option<RawWindowHandle>) -> 
         .with_debug(Gl::is_debugged())
         .build(window);
     // SAFETY: the window, if any, outlives the call.
-    unsafe { config.display().create_context(config, &attributes) }.map_err(failed("make an OpenGL 3.3 context"))
+    unsafe { config.display().create_context(config, &attributes) }.map_err(Error::gl("make an OpenGL 3.3 context"))
 }
 
 impl GlWindow {
@@ -104,23 +102,28 @@ impl GlWindow {
         let handle = |window: &Window| window.window_handle().ok().map(|handle| handle.as_raw());
         // WGL needs the window before the display; X11 needs the configuration's visual before the window.
         let early = cfg!(windows).then(|| events.create_window(attributes.clone()));
-        let early = early.transpose().map_err(failed("open a window"))?;
+        let early = early.transpose().map_err(Error::gl("open a window"))?;
         let early_handle = early.as_ref().and_then(handle);
-        let system = events.display_handle().map_err(failed("open the display"))?.as_raw();
+        let system = events.display_handle().map_err(Error::gl("open the display"))?.as_raw();
         // SAFETY: the event loop keeps the display open for as long as windows exist.
-        let display = unsafe { Display::new(system, preference(api, early_handle)?) }.map_err(failed("load OpenGL"))?;
-        let template = early_handle
-            .into_iter()
-            .fold(ConfigTemplateBuilder::new(), ConfigTemplateBuilder::compatible_with_native_window);
+        let display =
+            unsafe { Display::new(system, preference(api, early_handle)?) }.map_err(Error::gl("load OpenGL"))?;
+        let mut template = ConfigTemplateBuilder::new();
+        if let Some(handle) = early_handle {
+            template = template.compatible_with_native_window(handle);
+        }
         let config = plainest_config(&display, template)?;
         let window = match early {
             Some(window) => window,
-            None => glutin_winit::finalize_window(events, attributes, &config).map_err(failed("open a window"))?,
+            None => glutin_winit::finalize_window(events, attributes, &config).map_err(Error::gl("open a window"))?,
         };
-        let surface = window.build_surface_attributes(<_>::default()).map_err(failed("open a window"))?;
+        let surface =
+            window.build_surface_attributes(SurfaceAttributesBuilder::default()).map_err(Error::gl("open a window"))?;
         // SAFETY: the window is stored beside the surface, and dropped after it.
-        let surface = unsafe { display.create_window_surface(&config, &surface) }.map_err(failed("make a surface"))?;
-        let context = core_context(&config, handle(&window))?.make_current(&surface).map_err(failed("use OpenGL"))?;
+        let surface =
+            unsafe { display.create_window_surface(&config, &surface) }.map_err(Error::gl("make a surface"))?;
+        let context =
+            core_context(&config, handle(&window))?.make_current(&surface).map_err(Error::gl("use OpenGL"))?;
         Ok(Self { gl: Gl::new(Rc::new(context))?, surface, window })
     }
 
@@ -141,6 +144,6 @@ impl GlWindow {
     }
 
     pub fn swap(&self) -> Result<()> {
-        self.surface.swap_buffers(self.gl.context()).map_err(failed("show the frame"))
+        self.surface.swap_buffers(self.gl.context()).map_err(Error::gl("show the frame"))
     }
 }

@@ -3,6 +3,7 @@
 
 #[cfg(target_os = "linux")]
 mod external;
+mod handles;
 mod readback;
 mod route;
 mod selftest;
@@ -10,18 +11,22 @@ mod sharing;
 mod stages;
 mod texture;
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{cell::RefCell, collections::HashMap, fmt, rc::Rc, time::Instant};
 
 use glutin::context::PossiblyCurrentContext;
 
+pub use handles::{Acquired, Frame};
 use route::Batching;
 pub use route::{Ring, Route};
 pub use sharing::Handover;
-pub use stages::Stages;
-pub use texture::{Acquired, Frame, SharedTexture};
+#[cfg(feature = "cli")]
+pub use stages::span;
+#[cfg(feature = "window")]
+pub use stages::{Stage, StageTimes};
+pub use texture::SharedTexture;
 
 use crate::{
-    Error, Result, Size,
+    Error, Result, RouteError, Size, UsageError,
     cl::{self, Device},
     gl::Gl,
 };
@@ -32,12 +37,12 @@ use crate::{
 pub struct Interop {
     cl: cl::Context,
     /// Why the context doesn't share with GL, if it doesn't.
-    unshared: Option<String>,
+    unshared: Option<RouteError>,
     #[cfg(target_os = "linux")]
-    external: std::cell::OnceCell<Result<Rc<external::Link>, String>>,
+    external: std::cell::OnceCell<Result<Rc<external::Link>, RouteError>>,
     /// For each route tested, the handover that passed or the reason why none did.
-    verdicts: RefCell<HashMap<Route, Result<Handover, String>>>,
-    /// Last, because CL must be torn down before GL.
+    verdicts: RefCell<HashMap<Route, Result<Handover, RouteError>>>,
+    /// It comes last, because CL must be torn down before GL.
     gl: Gl,
 }
 
@@ -63,20 +68,19 @@ impl Interop {
             }
             may_share && sharing::drives(gl, device)
         })?;
-        let (cl, unshared) = match if may_share {
-            sharing::context(gl, &device)
-        } else {
-            Err(Error::Route("it was ruled out".into()))
-        } {
+        let shared =
+            if may_share { sharing::context(gl, &device) } else { Err(RouteError::Failed("it was ruled out".into())) };
+        let (cl, unshared) = match shared {
             Ok(cl) => (cl, None),
-            Err(reason) => (cl::Context::new(&device)?, Some(reason.to_string())),
+            Err(reason) => (cl::Context::new(&device)?, Some(reason)),
         };
+        log::debug!("OpenGL is {} on {}, through {}", gl.driver(), gl.renderer(), gl.api());
         Ok(Self {
             cl,
             unshared,
             #[cfg(target_os = "linux")]
-            external: <_>::default(),
-            verdicts: <_>::default(),
+            external: std::cell::OnceCell::new(),
+            verdicts: RefCell::default(),
             gl: gl.clone(),
         })
     }
@@ -91,6 +95,7 @@ impl Interop {
         self.cl.device.id.into()
     }
 
+    #[cfg(feature = "window")]
     pub(crate) fn cl(&self) -> &cl::Context {
         &self.cl
     }
@@ -115,10 +120,10 @@ impl Interop {
         for route in Route::ALL {
             match test(route) {
                 Ok(()) => return Ok(route),
-                Err(error) => reasons.push(error.to_string()),
+                Err(error) => reasons.push(obstacle(error)),
             }
         }
-        Err(Error::Route(format!("no route works: {}", reasons.join("; "))))
+        Err(RouteError::NoneWorks(reasons).into())
     }
 
     /// Checks, once, that patterns written by OpenCL arrive in OpenGL over `route`. The error says why not.
@@ -127,36 +132,47 @@ impl Interop {
     }
 
     /// Why `route` failed its test, if it has been tested and did.
-    pub(crate) fn known_failure(&self, route: Route) -> Option<String> {
+    #[cfg(feature = "window")]
+    pub(crate) fn known_failure(&self, route: Route) -> Option<RouteError> {
         self.verdicts.borrow().get(&route)?.clone().err()
     }
 
     /// Counts `route` as failed without trying it, because trying it is known to crash or hang.
-    pub(crate) fn rule_out(&self, route: Route, reason: &str) {
-        self.verdicts.borrow_mut().insert(route, Err(reason.into()));
+    #[cfg(feature = "window")]
+    pub(crate) fn rule_out(&self, route: Route, reason: String) {
+        self.verdicts.borrow_mut().insert(route, Err(RouteError::Crashes { reason }));
     }
 
+    /// The handover with which `route` passes its self-test, which is run once.
     fn handover(&self, route: Route) -> Result<Handover> {
         self.gl.ensure_current()?;
-        let attempt = |handover| selftest::run(self, route, handover).map(|()| handover);
-        let test = || {
-            // Intel's Linux driver lists implicit synchronisation, but has a stub behind part of it.
-            let implicit = route == Route::GlSharing && self.cl.device.has("cl_khr_gl_event");
-            match implicit.then(|| attempt(Handover::Implicit)) {
-                None | Some(Err(Error::Fault(_))) => attempt(Handover::Finish),
-                Some(verdict) => verdict,
-            }
-        };
         let mut verdicts = self.verdicts.borrow_mut();
-        let verdict = verdicts.entry(route).or_insert_with(|| test().map_err(|error| error.to_string()));
-        verdict.clone().map_err(|reason| Error::Route(format!("{route} is not available: {reason}")))
+        let verdict = verdicts.entry(route).or_insert_with(|| self.find_handover(route).map_err(obstacle));
+        verdict.clone().map_err(|cause| RouteError::Unavailable { route, cause: cause.into() }.into())
+    }
+
+    fn find_handover(&self, route: Route) -> Result<Handover> {
+        let attempt = |handover| {
+            let start = Instant::now();
+            let verdict = selftest::run(self, route, handover);
+            log::debug!("the self-test of {route} with {handover:?} gave {verdict:?} after {:.1?}", start.elapsed());
+            verdict.map(|()| handover)
+        };
+        if route == Route::GlSharing && self.cl.device.has("cl_khr_gl_event") {
+            match attempt(Handover::Implicit) {
+                // Intel's Linux driver lists implicit synchronisation, but has a stub behind part of it.
+                Err(Error::Route(RouteError::WrongPixels { .. }) | Error::Fault(_)) => {}
+                verdict => return verdict,
+            }
+        }
+        attempt(Handover::Finish)
     }
 
     fn texture_with(&self, route: Route, handover: Handover, size: Size, in_flight: usize) -> Result<SharedTexture> {
         if !(1..=SharedTexture::MAX_IN_FLIGHT).contains(&in_flight) {
-            return Err(Error::Usage(format!("{in_flight} frames in flight: there can be from 1 to 3")));
+            return Err(UsageError::FramesInFlight(in_flight).into());
         }
-        // One more than can be in flight, so that the picture on screen stays until the next is whole.
+        // There is one slot more than frames in flight, so that the picture on screen stays until the next is whole.
         let ring = self.ring(route, handover, size, in_flight + 1)?;
         Ok(SharedTexture::new(&self.gl, &self.cl, route, ring, in_flight))
     }
@@ -166,14 +182,14 @@ impl Interop {
         Ok(match route {
             #[cfg(target_os = "linux")]
             Route::External => {
-                let open = || external::Link::new(&self.gl, &self.cl).map(Rc::new).map_err(|error| error.to_string());
-                let link = self.external.get_or_init(open).clone().map_err(Error::Route)?;
+                let open = || external::Link::new(&self.gl, &self.cl).map(Rc::new).map_err(obstacle);
+                let link = self.external.get_or_init(open).clone()?;
                 Box::new(external::ExternalRing::new(link, size, slots)?)
             }
             #[cfg(not(target_os = "linux"))]
-            Route::External => return Err(Error::Route("pixcl has it on Linux only".into())),
+            Route::External => return Err(RouteError::NotOnThisSystem.into()),
             Route::GlSharing => match &self.unshared {
-                Some(reason) => return Err(Error::Route(reason.clone())),
+                Some(reason) => return Err(reason.clone().into()),
                 None => Box::new(sharing::SharedRing::new(&self.gl, &self.cl, size, handover, slots)?),
             },
             Route::Readback => Box::new(readback::ReadbackRing::new(&self.gl, &self.cl, size, slots)?),
@@ -181,6 +197,21 @@ impl Interop {
     }
 }
 
+impl fmt::Debug for Interop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Interop").field("device", &self.cl.device.name).finish_non_exhaustive()
+    }
+}
+
+/// `error` as the reason why a route can't work.
+fn obstacle(error: Error) -> RouteError {
+    match error {
+        Error::Route(reason) => reason,
+        other => RouteError::Failed(other.to_string()),
+    }
+}
+
+#[cfg(feature = "window")]
 /// Loads the drivers that [`Interop::new`] will need, on other threads, while the caller opens its window.
 pub(crate) fn warm_up() {
     std::thread::spawn(|| {

@@ -14,18 +14,18 @@ use crate::{
 /// CPU. Up to this many pixels the copy is cheaper.
 const PINNED_UP_TO: usize = 1 << 20;
 
-pub struct ReadbackRing(Vec<Slot>);
+pub struct ReadbackRing(Vec<ReadbackSlot>);
 
-struct Slot {
+struct ReadbackSlot {
     image: Image,
     pinned: Option<Pinned>,
-    staging: Staging,
+    upload: UploadMemory,
     texture: Texture,
 }
 
-enum Staging {
+enum UploadMemory {
     Mapped(PixelBuffer),
-    /// Before OpenGL 4.4, and so on macOS.
+    /// OpenGL before 4.4, as on macOS, can keep no buffer mapped.
     Heap(Pixels),
 }
 
@@ -36,16 +36,16 @@ impl ReadbackRing {
             cl.device.is_gpu() && (size.area() <= PINNED_UP_TO || !cl.device.platform_name.contains("NVIDIA"));
         let slot = |_| {
             let texture = Texture::new(gl, size)?;
-            let staging =
-                PixelBuffer::new(gl, size)?.map_or_else(|| Staging::Heap(Pixels::black(size)), Staging::Mapped);
+            let upload = PixelBuffer::new(gl, size)?
+                .map_or_else(|| UploadMemory::Heap(Pixels::black(size)), UploadMemory::Mapped);
             let pinned = is_pinned.then(|| Pinned::new(cl, 4 * size.area())).transpose()?;
-            Ok(Slot { image: Image::new(cl, size, Format::Rgba8)?, pinned, staging, texture })
+            Ok(ReadbackSlot { image: Image::new(cl, size, Format::Rgba8)?, pinned, upload, texture })
         };
         (0..slots).map(slot).collect::<Result<_>>().map(Self)
     }
 }
 
-impl Staging {
+impl UploadMemory {
     fn memory(&mut self) -> NonNull<[u8]> {
         match self {
             Self::Mapped(buffer) => buffer.memory(),
@@ -73,24 +73,28 @@ impl Ring for ReadbackRing {
 
     fn release(&mut self, queue: &ocl::Queue, slots: &[usize]) -> Result<Event> {
         let mut read = |&slot: &usize| {
-            let Slot { image, pinned, staging, .. } = &mut self.0[slot];
+            let ReadbackSlot { image, pinned, upload, .. } = &mut self.0[slot];
             // SAFETY: the ring outlives the event, the slot's last upload has finished, and its next waits for the event.
-            unsafe { image.start_read(queue, pinned.as_ref().map_or_else(|| staging.memory(), Pinned::memory)) }
+            unsafe { image.start_read(queue, pinned.as_ref().map_or_else(|| upload.memory(), Pinned::memory)) }
         };
-        slots[1..].iter().try_fold(read(&slots[0])?, |_, slot| read(slot))
+        let mut last = read(&slots[0])?;
+        for slot in &slots[1..] {
+            last = read(slot)?;
+        }
+        Ok(last)
     }
 
     fn receive(&mut self, slots: &[usize], released: &Event) -> Result<()> {
         released.wait()?;
         for &slot in slots {
-            let Slot { pinned, staging, texture, .. } = &mut self.0[slot];
+            let ReadbackSlot { pinned, upload, texture, .. } = &mut self.0[slot];
             if let Some(pinned) = pinned {
                 // SAFETY: the read into the one has finished, and so has the last upload from the other.
-                unsafe { staging.memory().as_mut().copy_from_slice(pinned.memory().as_ref()) };
+                unsafe { upload.memory().as_mut().copy_from_slice(pinned.memory().as_ref()) };
             }
-            match staging {
-                Staging::Mapped(buffer) => texture.upload_from(buffer),
-                Staging::Heap(pixels) => texture.upload(pixels),
+            match upload {
+                UploadMemory::Mapped(buffer) => texture.upload_from(buffer),
+                UploadMemory::Heap(pixels) => texture.upload(pixels),
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use crate::{
     Result,
@@ -11,23 +12,32 @@ use crate::{
 };
 
 /// A way for an OpenCL image to reach an OpenGL texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Route {
-    /// One piece of memory in both APIs, ordered by GPU semaphores. No copy. NVIDIA on Linux.
+    /// One piece of memory in both APIs, ordered by GPU semaphores. It makes no copy, and needs NVIDIA on Linux.
     External,
-    /// The texture itself as an image, through `cl_khr_gl_sharing`. No copy. Most GPUs.
+    /// The texture itself as an image, through `cl_khr_gl_sharing`. It makes no copy, and most GPUs have it.
     GlSharing,
-    /// Through host memory. Works everywhere.
+    /// A copy through host memory, which works everywhere.
     Readback,
 }
 
 impl Route {
     /// Every route, in order of preference.
-    pub const ALL: [Self; 3] = [Self::External, Self::GlSharing, Self::Readback];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().expect("the lengths are equal");
 
-    /// The name that `--route` takes.
+    /// Its name in the program's options and reports.
     pub fn name(self) -> &'static str {
-        ["external", "gl-sharing", "readback"][self as usize]
+        self.into()
+    }
+
+    /// Whether frames go through host memory.
+    pub(crate) fn copies(self) -> bool {
+        match self {
+            Self::External | Self::GlSharing => false,
+            Self::Readback => true,
+        }
     }
 }
 

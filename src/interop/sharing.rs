@@ -4,9 +4,9 @@ use ocl::core::{self, ContextProperties};
 
 use super::{Batching, Ring};
 use crate::{
-    Error, Result, Size,
+    Error, Result, RouteError, Size,
     cl::{Context, Device, Event, Image, NO_EVENT, NO_WAIT, call},
-    gl::{Gl, Texture},
+    gl::{Gl, Texture, WindowApi},
 };
 
 /// How the two APIs wait for each other.
@@ -50,7 +50,7 @@ fn properties(gl: &Gl) -> ContextProperties {
 #[cfg(target_os = "linux")]
 fn expose_gl_symbols(gl: &Gl) {
     use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
-    let name = if gl.api() == "egl" { "libEGL.so.1" } else { "libGL.so.1" };
+    let name = if gl.api() == WindowApi::Egl { "libEGL.so.1" } else { "libGL.so.1" };
     // SAFETY: the library is loaded already, so no initialiser runs. It stays loaded for good.
     std::mem::forget(unsafe { Library::open(Some(name), RTLD_LAZY | RTLD_GLOBAL) });
 }
@@ -60,30 +60,29 @@ pub fn drives(gl: &Gl, device: &Device) -> bool {
     if cfg!(target_os = "macos") {
         return gl.renderer().contains(device.name.trim_end_matches(" Compute Engine"));
     }
-    is_offered(device)
-        && is_same_vendor(gl, device)
-        && {
-            let properties = properties(gl).platform(device.platform);
-            let current = || core::get_gl_context_info_khr(&properties, core::GlContextInfo::CurrentDevice);
-            matches!(call("clGetGLContextInfoKHR", current), Ok(core::GlContextInfoResult::CurrentDevice(id)) if id == device.id)
-        }
+    if !is_offered(device) || !is_same_vendor(gl, device) {
+        return false;
+    }
+    let properties = properties(gl).platform(device.platform);
+    let current = || core::get_gl_context_info_khr(&properties, core::GlContextInfo::CurrentDevice);
+    matches!(call("clGetGLContextInfoKHR", current), Ok(core::GlContextInfoResult::CurrentDevice(id)) if id == device.id)
 }
 
 /// A context on `device` that shares with `gl`.
-pub fn context(gl: &Gl, device: &Device) -> Result<Context> {
+pub fn context(gl: &Gl, device: &Device) -> Result<Context, RouteError> {
     if !is_offered(device) {
-        return Err(Error::Route(format!("{} lacks cl_khr_gl_sharing", device.name)));
+        return Err(RouteError::NoSharing { device: device.name.clone() });
     }
     if !is_same_vendor(gl, device) {
-        return Err(Error::Route(format!("OpenGL runs on {}, not on {}", gl.renderer(), device.name)));
+        return Err(RouteError::OtherGpu { renderer: gl.renderer(), device: device.name.clone() });
     }
-    Context::with_properties(device, properties(gl)).map_err(|error| {
-        Error::Route(format!("the driver won't share with this {} context: {error}", gl.api().to_uppercase()))
-    })
+    let refusal =
+        |error: Error| RouteError::SharingRefused { is_egl: gl.api() == WindowApi::Egl, reason: error.to_string() };
+    Context::with_properties(device, properties(gl)).map_err(refusal)
 }
 
 pub struct SharedRing {
-    /// First: deleting a texture that is still an image is undefined.
+    /// They are dropped first: deleting a texture that is still an image is undefined.
     images: Vec<Image>,
     textures: Vec<Texture>,
     handover: Handover,

@@ -2,15 +2,18 @@
 
 use std::{
     collections::VecDeque,
-    mem,
+    fmt, mem,
     time::{Duration, Instant},
 };
 
-use super::{Batching, Ring, Route, Stages, stages::Marks};
+use super::{
+    Acquired, Batching, Frame, Ring, Route,
+    stages::{Marks, StageTimes},
+};
 use crate::{
-    Error, Pixels, Result, Size,
+    Result, Size, UsageError,
     cl::{self, Event},
-    gl::{Fence, Gl, Texture, Timestamp},
+    gl::{Fence, Gl, Timestamp},
 };
 
 /// A picture that OpenCL writes and OpenGL draws.
@@ -42,21 +45,21 @@ pub struct SharedTexture {
     drawing: VecDeque<(Flight, Fence)>,
     /// The slot that GL holds.
     shown: Option<usize>,
-    /// Whether frames are marked for [`Stages`].
+    /// Whether frames are marked for [`StageTimes`].
     is_timed: bool,
-    /// A software renderer has none to speak of: it stamps when it sorts the work, not when it draws.
+    /// Whether OpenGL's timestamps mean anything. A software renderer stamps when it sorts the work, not when it draws.
     has_gl_clock: bool,
     landed: VecDeque<Landed>,
     cl: cl::Context,
-    gl: Gl,
+    pub(super) gl: Gl,
 }
 
 /// Slots that were acquired together.
 struct Batch {
     queue: cl::Queue,
-    /// The frames enqueued so far, and the slots that have none yet.
+    slots: Vec<usize>,
+    /// The frames that have been enqueued into the first of those slots.
     frames: Vec<Flight>,
-    unused: VecDeque<usize>,
 }
 
 struct Released {
@@ -66,42 +69,49 @@ struct Released {
     batch: Vec<usize>,
 }
 
-struct Flight {
+/// A frame between its acquire and the end of its drawing.
+pub(super) struct Flight {
     slot: usize,
     submitted: Instant,
-    marks: Option<Marks>,
+    pub marks: Option<Marks>,
 }
 
 /// A frame that has been drawn.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub struct Landed {
     pub latency: Duration,
-    pub stages: Option<Stages>,
+    pub times: Option<StageTimes>,
+}
+
+/// Whether to wait for OpenGL to draw a frame.
+#[derive(Clone, Copy, PartialEq)]
+enum Patience {
+    Wait,
+    Poll,
 }
 
 impl SharedTexture {
     pub(crate) const MAX_IN_FLIGHT: usize = 3;
 
     pub(super) fn new(gl: &Gl, cl: &cl::Context, route: Route, ring: Box<dyn Ring>, depth: usize) -> Self {
-        let (batch, computing, drawing, shown, is_timed, landed) = <_>::default();
-        let (ring, cl, gl) = (Some(ring), cl.clone(), gl.clone());
         Self {
-            ring,
+            ring: Some(ring),
             route,
             depth,
             next: 0,
-            batch,
-            computing,
-            drawing,
-            shown,
-            is_timed,
+            batch: None,
+            computing: VecDeque::new(),
+            drawing: VecDeque::new(),
+            shown: None,
+            is_timed: false,
             has_gl_clock: !gl.is_software(),
-            landed,
-            cl,
-            gl,
+            landed: VecDeque::new(),
+            cl: cl.clone(),
+            gl: gl.clone(),
         }
     }
 
-    fn ring(&self) -> &dyn Ring {
+    pub(super) fn ring(&self) -> &dyn Ring {
         self.ring.as_deref().expect("only drop takes the ring")
     }
 
@@ -127,100 +137,122 @@ impl SharedTexture {
             || (self.ring().batching() == Batching::Single && self.gl.ensure_current().is_ok() && self.has_room())
     }
 
-    /// Lends the next image to the in-order `queue`, which must be in the [`Interop`](super::Interop)'s context.
+    /// Lends the next image to `queue`. A queue that is out of order, or that isn't in the
+    /// [`Interop`](super::Interop)'s context, is refused.
     ///
     /// Waits if as many frames are in flight as were asked for. The image holds some earlier frame or noise.
     pub fn acquire<'a>(&'a mut self, queue: &'a ocl::Queue) -> Result<Acquired<'a>> {
         self.gl.ensure_current()?;
-        if self.batch.as_ref().is_some_and(|batch| batch.queue.as_ptr() != queue.as_ptr()) {
+        if self.batch.as_ref().is_none_or(|batch| batch.queue.as_ptr() != queue.as_ptr()) {
+            self.cl.check_queue(queue)?;
             self.release_batch()?;
         }
-        if !self.make_room(true) {
-            return Err(Error::Usage("every frame in flight has been computed: present one first".into()));
+        if !self.make_room(Patience::Wait) {
+            return Err(UsageError::NothingToAcquire.into());
         }
-        let mut flight = Flight { slot: self.next, submitted: Instant::now(), marks: self.is_timed.then(<_>::default) };
+        let mut flight =
+            Flight { slot: self.next, submitted: Instant::now(), marks: self.is_timed.then(Marks::default) };
         flight.mark(queue)?;
         if self.batch.is_none() {
-            let count = if self.ring().batching() == Batching::Single { 1 } else { self.depth - self.computing.len() };
-            let slots: Vec<_> = (self.next..).take(count).map(|slot| slot % (self.depth + 1)).collect();
-            let own = cl::call("clRetainCommandQueue", || Ok(queue.clone().into()))?;
-            self.ring_mut().acquire(queue, &slots)?;
-            self.batch = Some(Batch { queue: own, frames: Vec::new(), unused: slots.into() });
+            self.acquire_batch(queue)?;
         }
-        self.next = (self.next + 1) % (self.depth + 1);
-        let mut acquired = Acquired { slot: flight.slot, texture: self, queue, flight: Some(flight) };
-        acquired.mark()?;
-        Ok(acquired)
+        flight.mark(queue)?;
+        Ok(Acquired { slot: flight.slot, texture: self, queue, flight: Some(flight) })
+    }
+
+    /// Takes as many slots from GL as the route likes to.
+    fn acquire_batch(&mut self, queue: &ocl::Queue) -> Result<()> {
+        let count = if self.ring().batching() == Batching::Single { 1 } else { self.depth - self.computing.len() };
+        let slots: Vec<_> = (self.next..).take(count).map(|slot| slot % (self.depth + 1)).collect();
+        let own = cl::call("clRetainCommandQueue", || Ok(queue.clone().into()))?;
+        self.ring_mut().acquire(queue, &slots)?;
+        self.batch = Some(Batch { queue: own, frames: Vec::new(), slots });
+        Ok(())
+    }
+
+    /// Counts a frame whose commands have all been enqueued. Only this moves the ring on.
+    pub(super) fn add_to_batch(&mut self, flight: Flight) -> Result<()> {
+        let Some(batch) = &mut self.batch else { return Ok(()) };
+        self.next = (flight.slot + 1) % (self.depth + 1);
+        batch.frames.push(flight);
+        if batch.frames.len() == batch.slots.len() { self.release_batch() } else { cl::flush(&batch.queue) }
     }
 
     /// Hands the slots that OpenCL holds back to GL.
     fn release_batch(&mut self) -> Result<()> {
-        let Some(Batch { queue, frames, unused }) = self.batch.take() else { return Ok(()) };
-        let mut batch: Vec<_> = frames.iter().map(|flight| flight.slot).chain(unused).collect();
-        let event = self.ring_mut().release(&queue, &batch)?;
-        let count = frames.len();
-        if count == 0 {
-            // Its `Acquired` was leaked, so no frame will carry the event.
-            return event.wait().and_then(|()| self.ring_mut().receive(&batch, &event));
+        let Some(Batch { queue, mut frames, mut slots }) = self.batch.take() else { return Ok(()) };
+        let event = self.ring_mut().release(&queue, &slots)?;
+        let Some(last) = frames.last_mut() else {
+            // Its `Acquired` was forgotten, so no frame will carry the event.
+            event.wait()?;
+            return self.ring_mut().receive(&slots, &event);
+        };
+        // A marker after the release would cost NVIDIA's GPU another switch.
+        if let Some(marks) = &mut last.marks {
+            marks.released = Some(event.clone());
         }
-        for (index, mut flight) in frames.into_iter().enumerate() {
-            // A marker after the release would cost NVIDIA's GPU another switch.
-            flight.marks.iter_mut().for_each(|marks| marks.released = (index + 1 == count).then(|| event.clone()));
-            self.computing.push_back(Released { flight, event: event.clone(), batch: mem::take(&mut batch) });
+        for flight in frames {
+            self.computing.push_back(Released { flight, event: event.clone(), batch: mem::take(&mut slots) });
         }
         cl::flush(&queue)
-    }
-
-    /// Acquires the next image, enqueues a frame of `runner` into it, and releases it.
-    #[cfg(feature = "sketch")]
-    pub(crate) fn compute(&mut self, runner: &mut cl::Runner, inputs: &cl::Inputs) -> Result<()> {
-        let queue = runner.queue();
-        let mut acquired = self.acquire(&queue)?;
-        if let Some(Flight { slot, marks, .. }) = &mut acquired.flight {
-            runner.frame(inputs, acquired.texture.ring().image(*slot), marks.as_mut().map(|marks| &mut marks.cl))?;
-        }
-        acquired.release()
     }
 
     /// The oldest frame that was released and not yet presented or, if there is none, the last one again.
     pub fn present(&mut self) -> Result<Frame<'_>> {
         self.gl.ensure_current()?;
         self.release_batch()?;
-        let Some(Released { mut flight, event, batch }) = self.computing.pop_front() else {
-            return self.present_again();
-        };
-        let stamped = self.has_gl_clock && flight.marks.is_some();
-        let mut receive = || {
-            if stamped && self.route == Route::Readback {
-                // The wait for OpenCL is no part of the upload.
-                event.wait()?;
-            }
-            flight.stamp(&self.gl, stamped)?;
-            if !batch.is_empty() {
-                self.ring_mut().receive(&batch, &event)?;
-            }
-            flight.stamp(&self.gl, stamped)
-        };
-        if let Err(error) = receive() {
-            self.computing.push_front(Released { flight, event, batch });
+        let Some(mut released) = self.computing.pop_front() else { return self.present_again() };
+        if let Err(error) = self.receive(&mut released) {
+            self.computing.push_front(released);
             return Err(error);
         }
+        let flight = released.flight;
         self.shown = Some(flight.slot);
         Ok(Frame { slot: flight.slot, texture: self, flight: Some(flight) })
     }
 
+    fn receive(&mut self, Released { flight, event, batch }: &mut Released) -> Result<()> {
+        if self.has_gl_clock && flight.marks.is_some() && self.route.copies() {
+            // The wait for OpenCL is no part of the upload.
+            event.wait()?;
+        }
+        self.stamp(flight)?;
+        if !batch.is_empty() {
+            self.ring_mut().receive(batch, event)?;
+        }
+        self.stamp(flight)
+    }
+
+    /// Adds OpenGL's time to the marks of `flight`, if it is being timed.
+    pub(super) fn stamp(&self, flight: &mut Flight) -> Result<()> {
+        if let Some(marks) = &mut flight.marks
+            && self.has_gl_clock
+        {
+            marks.gl.push(Timestamp::new(&self.gl)?);
+        }
+        Ok(())
+    }
+
     /// The frame last presented.
     pub(crate) fn present_again(&mut self) -> Result<Frame<'_>> {
-        let slot = self.shown.ok_or_else(|| Error::Usage("no frame has been computed yet".into()))?;
+        let slot = self.shown.ok_or(UsageError::NothingToPresent)?;
         Ok(Frame { texture: self, slot, flight: None })
     }
 
-    /// Whether another frame may begin, after waiting for GL if `wait` says to.
-    fn make_room(&mut self, wait: bool) -> bool {
+    /// Keeps `flight` in flight until the draws so far have finished.
+    pub(super) fn await_drawing(&mut self, flight: Flight) {
+        match self.gl.ensure_current().and_then(|()| Fence::new(&self.gl)) {
+            Ok(fence) => self.drawing.push_back((flight, fence)),
+            Err(_) => self.gl.free(|_| self.gl.drain()),
+        }
+    }
+
+    /// Whether another frame may begin.
+    fn make_room(&mut self, patience: Patience) -> bool {
         let computed = self.computing.len() + self.batch.as_ref().map_or(0, |batch| batch.frames.len());
         let needs_idle = self.batch.is_none() && self.ring().batching() == Batching::WholeWhenIdle;
         while computed + self.drawing.len() == self.depth || (needs_idle && !self.drawing.is_empty()) {
-            if !self.land(wait) {
+            if !self.land(patience) {
                 return false;
             }
         }
@@ -229,7 +261,7 @@ impl SharedTexture {
 
     /// Whether [`Self::acquire`] would go ahead without waiting.
     pub(crate) fn has_room(&mut self) -> bool {
-        self.make_room(false)
+        self.make_room(Patience::Poll)
     }
 
     /// Whether OpenCL has finished the frame that [`Self::present`] would give.
@@ -238,39 +270,39 @@ impl SharedTexture {
         self.computing.front().map_or(Ok(true), |released| released.event.is_done())
     }
 
-    /// Takes the oldest presented frame out of flight, if it has been drawn or `wait` says to wait for that.
-    fn land(&mut self, wait: bool) -> bool {
-        let drawn = |(_, fence): &mut (Flight, Fence)| {
-            if wait {
-                fence.wait();
-                true
-            } else {
-                fence.is_passed()
-            }
-        };
-        let Some((flight, _)) = self.drawing.pop_front_if(drawn) else { return false };
+    /// Takes the oldest presented frame out of flight once it has been drawn, and says whether it has done so.
+    fn land(&mut self, patience: Patience) -> bool {
+        let Some((_, fence)) = self.drawing.front() else { return false };
+        match patience {
+            Patience::Wait => fence.wait(),
+            Patience::Poll if fence.is_passed() => {}
+            Patience::Poll => return false,
+        }
+        let (flight, _) = self.drawing.pop_front().expect("there is a first");
         let latency = flight.submitted.elapsed();
-        let stages = flight.marks.map(|marks| marks.stages(self.route == Route::Readback));
         if self.landed.len() > self.depth {
             self.landed.pop_front();
         }
-        self.landed.push_back(Landed { latency, stages });
+        self.landed.push_back(Landed { latency, times: flight.marks.map(|marks| marks.times(self.route)) });
         true
     }
 
     /// Waits until every presented frame has been drawn.
+    #[cfg(feature = "cli")]
     pub(crate) fn land_all(&mut self) {
-        while self.land(true) {}
+        while self.land(Patience::Wait) {}
     }
 
     /// The frames seen to be drawn since the last call. None is lost if this is called once for each one presented.
+    #[cfg(feature = "window")]
     pub(crate) fn take_landed(&mut self) -> impl Iterator<Item = Landed> {
         self.landed.drain(..)
     }
 
-    /// Turns on the marks that [`Landed::stages`] come from. They slow a frame a little.
-    pub(crate) fn time_stages(&mut self, on: bool) {
-        self.is_timed = on;
+    /// Turns on the marks that [`Landed::times`] come from. They slow a frame a little.
+    #[cfg(feature = "window")]
+    pub(crate) fn time_stages(&mut self, is_on: bool) {
+        self.is_timed = is_on;
     }
 }
 
@@ -278,119 +310,27 @@ impl Drop for SharedTexture {
     fn drop(&mut self) {
         let is_done = self.gl.ensure_current().and_then(|()| self.release_batch()).is_ok()
             && self.computing.iter().all(|released| released.event.wait_within(Duration::from_secs(60)).is_ok());
-        if !is_done {
+        if is_done {
+            self.gl.drain();
+        } else {
             // The device may still write to it.
             mem::forget((self.ring.take(), self.cl.clone()));
-        } else {
-            self.gl.drain();
         }
+    }
+}
+
+impl fmt::Debug for SharedTexture {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("SharedTexture").field("route", &self.route).field("size", &self.size()).finish_non_exhaustive()
     }
 }
 
 impl Flight {
-    fn mark(&mut self, queue: &ocl::Queue) -> Result<()> {
+    /// Ends a stretch of the frame, if it is being timed.
+    pub fn mark(&mut self, queue: &ocl::Queue) -> Result<()> {
         if let Some(marks) = &mut self.marks {
             marks.cl.push(Event::marker(queue)?);
         }
         Ok(())
-    }
-
-    fn stamp(&mut self, gl: &Gl, wanted: bool) -> Result<()> {
-        if let Some(marks) = self.marks.as_mut().filter(|_| wanted) {
-            marks.gl.push(Timestamp::new(gl)?);
-        }
-        Ok(())
-    }
-}
-
-/// An image that kernels may write. It goes back to OpenGL on [`Self::release`], or else on drop.
-pub struct Acquired<'a> {
-    texture: &'a mut SharedTexture,
-    queue: &'a ocl::Queue,
-    slot: usize,
-    /// `None` once released.
-    flight: Option<Flight>,
-}
-
-impl Acquired<'_> {
-    /// The RGBA8 image, for a `write_only image2d_t` argument. Pixel (0, 0) is the texture's first texel.
-    pub fn image(&self) -> &ocl::core::Mem {
-        self.target().mem()
-    }
-
-    pub(crate) fn target(&self) -> &cl::Image {
-        self.texture.ring().image(self.slot)
-    }
-
-    /// Makes the image argument number `index` of `kernel`. Each frame may have another image, so bind every time.
-    pub fn bind(&self, kernel: &ocl::Kernel, index: u32) -> Result<()> {
-        cl::call("clSetKernelArg", || ocl::core::set_kernel_arg(kernel, index, ocl::core::ArgVal::mem(self.image())))
-    }
-
-    /// Hands the image back, after the commands enqueued so far.
-    pub fn release(mut self) -> Result<()> {
-        self.hand_back()
-    }
-
-    /// Ends a stretch of the frame, if stages are being timed.
-    fn mark(&mut self) -> Result<()> {
-        self.flight.as_mut().map_or(Ok(()), |flight| flight.mark(self.queue))
-    }
-
-    fn hand_back(&mut self) -> Result<()> {
-        let marked = self.mark();
-        let (Some(flight), Some(batch)) = (self.flight.take(), &mut self.texture.batch) else { return Ok(()) };
-        batch.frames.push(flight);
-        batch.unused.pop_front();
-        if batch.unused.is_empty() { self.texture.release_batch() } else { cl::flush(self.queue) }.and(marked)
-    }
-}
-
-impl Drop for Acquired<'_> {
-    fn drop(&mut self) {
-        // Dropped unreleased, the caller is already on its way out with an error of its own.
-        let _ = self.hand_back();
-    }
-}
-
-/// A finished picture that OpenGL may sample. Keep it until your draw calls have been made.
-pub struct Frame<'a> {
-    texture: &'a mut SharedTexture,
-    slot: usize,
-    /// `None` for a frame that is presented again.
-    flight: Option<Flight>,
-}
-
-impl Frame<'_> {
-    /// The RGBA8 texture to sample. It is valid while this frame lives, and may be another one next time.
-    pub fn texture(&self) -> glow::Texture {
-        self.gl_texture().name()
-    }
-
-    /// Reads the picture back through OpenGL.
-    pub fn pixels(&self) -> Result<Pixels> {
-        self.texture.gl.ensure_current()?;
-        self.gl_texture().read_all()
-    }
-
-    pub(crate) fn gl_texture(&self) -> &Texture {
-        self.texture.ring().texture(self.slot)
-    }
-
-    /// Ends the draw stage, if stages are being timed.
-    pub(crate) fn drawn(&mut self) -> Result<()> {
-        let SharedTexture { gl, has_gl_clock, .. } = &self.texture;
-        self.flight.as_mut().map_or(Ok(()), |flight| flight.stamp(gl, *has_gl_clock))
-    }
-}
-
-impl Drop for Frame<'_> {
-    fn drop(&mut self) {
-        // A frame that is presented again needs no fence: the next frame's will follow its draws.
-        let Some(flight) = self.flight.take() else { return };
-        match self.texture.gl.ensure_current().and_then(|()| Fence::new(&self.texture.gl)) {
-            Ok(fence) => self.texture.drawing.push_back((flight, fence)),
-            Err(_) => self.texture.gl.free(|_| self.texture.gl.drain()),
-        }
     }
 }

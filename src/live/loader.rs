@@ -1,48 +1,66 @@
-//! The thread that keeps a sketch built: it watches, reads, has the helper build and try, and hands over programs.
+//! The thread that keeps a sketch built. It turns files and answers into events, and carries out their effects.
 
 use std::{
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
     thread::{self, JoinHandle},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use crossbeam_channel::{Receiver, Sender, never, select_biased};
 
 use super::{
-    Process,
-    helper::{Answer, Job, Trial},
-    watch::Watcher,
+    helpers::Helpers,
+    protocol::{Answer, Job, Trial},
+    reload::{Effect, Purpose, Reload, ReloadEvent},
+    watch::WatchedFiles,
 };
 use crate::{
-    Diagnostic, Error, Result, Sketch,
-    cl::{self, Context, Program, Reflection},
-    sketch::{Files, Revision, plan::Plan},
+    Diagnostic, Error, FaultError, Result, Size, Sketch,
+    cl::{Context, Program},
+    run::{self, Moment, Reflection},
+    sketch::{
+        Files, Revision,
+        plan::{Plan, Tuning},
+    },
 };
 
-/// How long the files must be left alone before they are read. An editor's save is several steps.
-const QUIET: Duration = Duration::from_millis(6);
-/// How long a file that is missing or empty is taken to be half-way through a save.
-const HALF_SAVED: Duration = Duration::from_millis(150);
-/// Compilers keep a little memory from every build, so a helper is replaced after this many.
-const HELPER_JOBS: u32 = 40;
+/// A spare helper starts after this long with nothing to do, since opening a driver holds up other processes.
+const IDLE: Duration = Duration::from_millis(500);
 
-pub enum Request {
-    /// Comes first: where programs are to run.
+/// A sketch to follow.
+pub struct Opening {
+    pub sketch: Sketch,
+    /// A number that the viewer knows this visit to the sketch by.
+    pub visit: u32,
+    /// While the files have this fingerprint, the sketch is planned but not run.
+    pub stopped: Option<u64>,
+    /// What the caller has read of it already.
+    pub read: Option<(Files, Result<Revision>)>,
+}
+
+/// The viewer's state, as far as a trial frame depends on it.
+#[derive(Clone)]
+pub struct Conditions {
+    pub moment: Moment,
+    pub tuning: Tuning,
+    /// The canvas of a sketch that follows the window.
+    pub window: Size,
+}
+
+enum Request {
+    /// It comes first, and says where programs are to run.
     Context(Context),
-    /// Follows this sketch from now on. While its files have the fingerprint `stopped`, it is planned but not run.
-    Open { sketch: Sketch, stopped: Option<u64> },
+    Open(Box<Opening>),
+    Changed,
 }
 
 pub enum Update {
     /// The system can watch no more files.
     Unwatched(String),
-    /// A build has begun.
+    /// A build has begun. [`Self::Held`], [`Self::Ready`] or [`Self::Failed`] ends it.
     Building,
-    /// It builds and binds. Unless it is stopped, its trial is still to come.
-    Planned {
-        plan: Arc<Plan>,
-        is_stopped: bool,
-    },
+    Planned(Arc<Plan>),
+    Held,
     Ready(Built),
     Failed(Error),
 }
@@ -51,43 +69,67 @@ pub struct Built {
     pub program: Arc<Program>,
     pub plan: Arc<Plan>,
     pub warnings: Vec<Diagnostic>,
-    /// Of its files.
+    /// A hash of every file that the sketch read.
     pub fingerprint: u64,
+    pub visit: u32,
 }
 
 pub struct Loader {
     requests: Option<Sender<Request>>,
+    conditions: Arc<Mutex<Conditions>>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Loader {
-    /// With `isolated`, builds and trials run in helper processes, which only the `pixcl` program can start.
+    /// With `has_helpers`, builds and trials run in helper processes, which only the `pixcl` program can start.
     /// Otherwise builds run on the loader's thread, and there is no trial.
-    pub fn start(
-        isolated: bool,
-        trial: impl Fn() -> Trial + Send + 'static,
-        publish: impl Fn(Update) + Send + 'static,
-    ) -> Result<Self> {
-        let ((sender, requests), watcher) = (crossbeam_channel::unbounded(), Watcher::new()?);
-        let helpers = Helpers {
-            isolated,
-            active: isolated.then(|| Process::start("helper", &[])).transpose()?,
-            spare: None,
-            jobs: 0,
-        };
+    pub fn start(has_helpers: bool, conditions: Conditions, publish: impl Fn(Update) + Send + 'static) -> Result<Self> {
+        let (sender, requests) = crossbeam_channel::unbounded();
+        let files = WatchedFiles::new()?;
+        let helpers = has_helpers.then(Helpers::start).transpose()?;
+        let conditions = Arc::new(Mutex::new(conditions));
+        let shared = conditions.clone();
         let thread = thread::spawn(move || {
             let Ok(Request::Context(context)) = requests.recv() else { return };
-            let (sketch, stopped, files, last, underway) = <_>::default();
-            let (trial, publish) = (Box::new(trial), Box::new(publish));
-            Work { context, sketch, stopped, files, last, underway, watcher, helpers, trial, publish }.run(&requests);
+            let opening = Opening { sketch: Sketch::default(), visit: 0, stopped: None, read: None };
+            let mut work = LoaderThread {
+                state: Reload::Settled,
+                context,
+                opening,
+                files,
+                draft: None,
+                loaded: None,
+                helpers,
+                conditions: shared,
+                publish: Box::new(publish),
+            };
+            work.run(&requests);
         });
-        Ok(Self { requests: Some(sender), thread: Some(thread) })
+        Ok(Self { requests: Some(sender), conditions, thread: Some(thread) })
     }
 
-    pub fn send(&self, request: Request) {
+    fn send(&self, request: Request) {
         if let Some(requests) = &self.requests {
             let _ = requests.send(request);
         }
+    }
+
+    /// Call this once, before any other request.
+    pub fn use_context(&self, context: Context) {
+        self.send(Request::Context(context));
+    }
+
+    pub fn open(&self, opening: Opening) {
+        self.send(Request::Open(opening.into()));
+    }
+
+    pub fn set_conditions(&self, conditions: Conditions) {
+        *self.conditions.lock().unwrap_or_else(PoisonError::into_inner) = conditions;
+    }
+
+    /// Says that the user has changed the conditions, so that a sketch which faulted deserves another trial.
+    pub fn note_change(&self) {
+        self.send(Request::Changed);
     }
 }
 
@@ -99,201 +141,209 @@ impl Drop for Loader {
     }
 }
 
-struct Helpers {
-    isolated: bool,
-    active: Option<Process<Answer>>,
-    /// Started ahead of need, so that replacing the active one costs no time.
-    spare: Option<Process<Answer>>,
-    jobs: u32,
-}
-
-impl Helpers {
-    fn give(&mut self, mut job: Job, earlier: Option<&Revision>) -> Result<()> {
-        if self.jobs >= HELPER_JOBS || !self.active.as_mut().is_some_and(Process::is_alive) {
-            let spare = self.spare.take_if(Process::is_alive);
-            (self.active, self.jobs) = (Some(spare.map_or_else(|| Process::start("helper", &[]), Ok)?), 0);
-        }
-        // Only a new helper lacks the last job's pictures, and a large one is slow to send.
-        earlier.filter(|_| self.jobs > 0).into_iter().for_each(|earlier| job.revision.leave_out_pictures(earlier));
-        self.jobs += 1;
-        self.active.iter_mut().for_each(|helper| helper.send(&job));
-        Ok(())
-    }
-}
-
-/// The job that the helper has.
-struct Underway {
-    wants_trial: bool,
-    /// From the helper's first answer on.
-    planned: Option<(Arc<Plan>, Vec<Diagnostic>)>,
-    /// The passes that the trial may be running.
+/// The newest revision, and what has been found out about it so far.
+struct Draft {
+    revision: Arc<Revision>,
+    plan: Option<Arc<Plan>>,
+    warnings: Vec<Diagnostic>,
+    /// The passes that its trial may be running.
     launches: Option<String>,
-    /// Whether a helper was killed over it before.
-    is_retry: bool,
 }
 
-struct Work {
+type LoaderEvent = ReloadEvent<Arc<Program>>;
+
+struct LoaderThread {
+    state: Reload,
     context: Context,
-    sketch: Sketch,
-    stopped: Option<u64>,
-    files: Files,
-    last: Option<Revision>,
-    underway: Option<Underway>,
-    watcher: Watcher,
-    helpers: Helpers,
-    trial: Box<dyn Fn() -> Trial>,
+    opening: Opening,
+    files: WatchedFiles,
+    draft: Option<Draft>,
+    /// The last program that this process has built or loaded, and the revision that it is of.
+    loaded: Option<(Arc<Revision>, Arc<Program>)>,
+    helpers: Option<Helpers>,
+    conditions: Arc<Mutex<Conditions>>,
     publish: Box<dyn Fn(Update)>,
 }
 
-impl Work {
-    fn run(mut self, requests: &Receiver<Request>) {
+impl LoaderThread {
+    fn run(&mut self, requests: &Receiver<Request>) {
         loop {
-            let answers = self.helpers.active.as_ref().map_or_else(never, |helper| helper.answers.clone());
-            // A spare starts when nothing else is going on, since opening a driver holds up other processes.
-            let idle = if self.underway.is_none() && self.helpers.isolated && self.helpers.spare.is_none() {
-                crossbeam_channel::after(Duration::from_millis(500))
-            } else {
-                never()
-            };
-            let outcome = select_biased! {
+            let answers = self.helpers.as_ref().map_or_else(never, Helpers::answers);
+            let needs_spare = !self.state.is_busy() && self.helpers.as_ref().is_some_and(|it| !it.has_spare());
+            let idle = if needs_spare { crossbeam_channel::after(IDLE) } else { never() };
+            let event = select_biased! {
                 recv(requests) -> request => match request {
-                    Ok(Request::Open { sketch, stopped }) => {
-                        (self.sketch, self.stopped) = (sketch, stopped);
-                        self.load(false)
+                    Ok(Request::Open(opening)) => {
+                        self.opening = *opening;
+                        Some(self.read())
                     }
+                    Ok(Request::Changed) => Some(ReloadEvent::Changed),
                     Ok(Request::Context(_)) | Err(_) => return,
                 },
-                recv(self.watcher.touched) -> _ => {
-                    self.settle();
-                    self.watch();
-                    if self.files.changed() { self.load(false) } else { Ok(()) }
-                }
+                recv(self.files.touched()) -> _ => self.files.have_changed().then(|| self.read()),
                 recv(answers) -> answer => self.hear(answer.ok()),
                 recv(idle) -> _ => {
-                    // If it can't start now, `give` reports why when one is needed.
-                    self.helpers.spare = Process::start("helper", &[]).ok();
-                    Ok(())
+                    self.helpers.as_mut().map(Helpers::start_spare);
+                    None
                 }
             };
-            if let Err(error) = outcome {
-                self.underway = None;
-                (self.publish)(Update::Failed(error));
+            if let Some(reason) = self.files.take_complaint() {
+                (self.publish)(Update::Unwatched(reason));
+            }
+            if let Some(event) = event {
+                self.handle(event);
             }
         }
     }
 
-    fn watch(&mut self) {
-        self.watcher.follow(self.files.paths()).unwrap_or_else(|reason| (self.publish)(Update::Unwatched(reason)));
-    }
-
-    /// Waits until the files have been left alone for [`QUIET`], but not for ever.
-    fn settle(&self) {
-        let start = Instant::now();
-        while self.watcher.touched.recv_timeout(QUIET).is_ok() && start.elapsed() < HALF_SAVED {}
-    }
-
-    fn read(&mut self) -> Result<Revision> {
-        let mut is_patient = self.last.is_some();
-        loop {
-            let watched = self.files.begin_again();
-            let revision = self.sketch.load(&mut self.files);
-            self.watch();
-            let is_whole = match &revision {
-                Ok(revision) => !revision.source.text.trim().is_empty(),
-                Err(error) => !matches!(error, Error::Io { .. }),
-            };
-            if !is_whole && std::mem::take(&mut is_patient) && self.watcher.touched.recv_timeout(HALF_SAVED).is_ok() {
-                self.settle();
-            } else if self.files.paths().eq(&watched) || !self.files.changed() {
-                // No change can have fallen between the reading and the watching.
-                return revision;
+    fn handle(&mut self, event: LoaderEvent) {
+        let (state, effects) = self.state.step(event);
+        self.state = state;
+        for effect in effects {
+            log::debug!("reload: {}, and then {state:?}", <&str>::from(&effect));
+            if let Some(next) = self.carry_out(effect).unwrap_or_else(|error| Some(ReloadEvent::Refused(error))) {
+                self.handle(next);
             }
         }
     }
 
-    fn load(&mut self, is_retry: bool) -> Result<()> {
-        if self.underway.take().is_some() {
-            self.helpers.active = None;
+    /// Carries out `effect`, and gives the event that it leads to at once, if there is one.
+    fn carry_out(&mut self, effect: Effect<Arc<Program>>) -> Result<Option<LoaderEvent>> {
+        match effect {
+            Effect::EndHelper => drop(self.helpers.as_mut().map(Helpers::end_active)),
+            Effect::Build => return self.build(),
+            Effect::Try => return self.try_frame(),
+            Effect::HandOver(program) => self.hand_over(program),
+            Effect::Hold => (self.publish)(Update::Held),
+            Effect::Show(error) => (self.publish)(Update::Failed(error)),
         }
-        let mut revision = self.read()?;
-        let earlier = self.last.take().inspect(|earlier| revision.adopt_pictures(earlier));
+        Ok(None)
+    }
+
+    fn draft(&mut self) -> &mut Draft {
+        self.draft.as_mut().expect("a revision is read before it is built")
+    }
+
+    fn read(&mut self) -> LoaderEvent {
+        let mut revision = match self.files.read(&self.opening.sketch, self.opening.read.take()) {
+            Ok(revision) => revision,
+            Err(error) => return ReloadEvent::Unreadable(error),
+        };
+        if let Some(earlier) = &self.draft {
+            revision.adopt_pictures(&earlier.revision);
+        }
+        self.draft = Some(Draft { revision: revision.into(), plan: None, warnings: Vec::new(), launches: None });
+        self.opening.stopped.take_if(|stopped| *stopped != self.files.fingerprint());
+        ReloadEvent::Saved(if self.opening.stopped.is_some() { Purpose::Hold } else { Purpose::Run })
+    }
+
+    fn build(&mut self) -> Result<Option<LoaderEvent>> {
         (self.publish)(Update::Building);
-        let wants_trial = self.stopped != Some(self.files.fingerprint());
-        self.stopped = self.stopped.filter(|_| !wants_trial);
-        let revision = self.last.insert(revision);
-        if !self.helpers.isolated {
-            let (program, reflection) = cl::build(&self.context, revision)?;
-            let (plan, warnings) = self.plan(reflection)?;
-            return self.ready(program, plan, warnings);
+        let revision = self.draft().revision.clone();
+        let Some(helpers) = &mut self.helpers else {
+            let (program, reflection) = run::build(&self.context, &revision)?;
+            self.loaded = Some((revision, program.into()));
+            return self.plan(reflection).map(Some);
+        };
+        let revision = revision.without_pictures().into();
+        helpers.build(&Job::Build {
+            revision,
+            device: self.context.device.index,
+            timeout: self.opening.sketch.timeout,
+        })?;
+        Ok(None)
+    }
+
+    fn plan(&mut self, reflection: Reflection) -> Result<LoaderEvent> {
+        let draft = self.draft();
+        // A revision that is built again, for another trial, keeps its plan.
+        let plan = match draft.plan.take() {
+            Some(plan) => plan,
+            None => Arc::new(draft.revision.plan(&reflection.signatures)?),
+        };
+        draft.warnings = [reflection.warnings, plan.warnings()].concat();
+        draft.plan = Some(plan.clone());
+        draft.launches = None;
+        (self.publish)(Update::Planned(plan));
+        Ok(ReloadEvent::Planned)
+    }
+
+    /// The program that this process has already, if it serves for the draft.
+    fn loaded_program(&self) -> Option<Arc<Program>> {
+        let (revision, program) = self.loaded.as_ref()?;
+        revision.compiles_like(&self.draft.as_ref()?.revision).then(|| program.clone())
+    }
+
+    fn try_frame(&mut self) -> Result<Option<LoaderEvent>> {
+        self.opening.stopped = None;
+        let loaded = self.loaded_program();
+        let plan = self.draft().plan.clone().expect("a trial follows a plan");
+        if let Some(helpers) = &mut self.helpers {
+            let Conditions { moment, mut tuning, window } =
+                self.conditions.lock().unwrap_or_else(PoisonError::into_inner).clone();
+            tuning.follow(&plan);
+            helpers.try_frame(Trial {
+                canvas: plan.size.unwrap_or(window),
+                plan: Plan::clone(&plan),
+                moment,
+                values: tuning.values,
+                timeout: self.opening.sketch.timeout,
+                wants_binary: loaded.is_none(),
+            });
         }
-        let (device, timeout, trial) = (self.context.device.index, self.sketch.timeout, wants_trial.then(&self.trial));
-        self.helpers.give(Job { revision: revision.clone(), device, timeout, trial }, earlier.as_ref())?;
-        self.underway = Some(Underway { wants_trial, planned: None, launches: None, is_retry });
-        Ok(())
+        // The viewer would otherwise stall to decode them.
+        for picture in plan.resources.iter().filter_map(|resource| resource.picture.as_ref()) {
+            picture.pixels()?;
+        }
+        Ok(if self.helpers.is_some() { None } else { loaded.map(ReloadEvent::Passed) })
     }
 
-    fn plan(&self, reflection: Reflection) -> Result<(Arc<Plan>, Vec<Diagnostic>)> {
-        let revision = self.last.as_ref().expect("a job has a revision");
-        let plan = Arc::new(revision.plan(&reflection.signatures)?);
-        (self.publish)(Update::Planned { plan: plan.clone(), is_stopped: self.stopped.is_some() });
-        let warnings = [reflection.warnings, plan.warnings()].concat();
-        Ok((plan, warnings))
+    fn hand_over(&mut self, program: Arc<Program>) {
+        let draft = self.draft();
+        let plan = draft.plan.clone().expect("a trial follows a plan");
+        let warnings = std::mem::take(&mut draft.warnings);
+        let fingerprint = self.files.fingerprint();
+        (self.publish)(Update::Ready(Built { program, plan, warnings, fingerprint, visit: self.opening.visit }));
     }
 
-    fn ready(&self, program: Program, plan: Arc<Plan>, warnings: Vec<Diagnostic>) -> Result<()> {
-        plan.resources
-            .iter()
-            .filter_map(|resource| resource.picture.as_ref())
-            .try_for_each(|picture| picture.pixels().map(drop))?;
-        (self.publish)(Update::Ready(Built {
-            program: Arc::new(program),
-            plan,
-            warnings,
-            fingerprint: self.files.fingerprint(),
-        }));
-        Ok(())
-    }
-
-    /// Takes in the helper's next answer, or its end.
-    fn hear(&mut self, answer: Option<Answer>) -> Result<()> {
-        let Some(mut job) = self.underway.take() else {
-            self.helpers.active = None;
-            return Ok(());
+    /// The event that the helper's next answer means, or that its end does.
+    fn hear(&mut self, answer: Option<Answer>) -> Option<LoaderEvent> {
+        let outcome = match answer {
+            Some(Answer::Built(reflection)) => self.plan(reflection),
+            Some(Answer::Launching(launches)) => {
+                self.draft().launches = Some(launches);
+                return None;
+            }
+            Some(Answer::Passed { binary, warnings }) => {
+                // What the trial has found says more than the guesses that led to it, and the window has room for few.
+                self.draft().warnings.splice(..0, warnings);
+                self.load(binary.as_ref().map(|bytes| &bytes[..])).map(ReloadEvent::Passed)
+            }
+            Some(Answer::Mistakes(diagnostics)) => Err(Error::Sketch(diagnostics)),
+            Some(Answer::Failed(reason)) => Ok(ReloadEvent::Broke(FaultError::Relayed(reason).into())),
+            None => Ok(self.explain_end()),
         };
-        let is_trial = job.planned.is_some();
-        let failure = match (answer, job.planned.take()) {
-            (Some(Answer::Reflected(reflection)), _) => {
-                job.planned = Some(self.plan(reflection)?);
-                self.underway = Some(job).filter(|job| job.wants_trial);
-                return Ok(());
+        Some(outcome.unwrap_or_else(ReloadEvent::Refused))
+    }
+
+    fn load(&mut self, binary: Option<&[u8]>) -> Result<Arc<Program>> {
+        let Some(binary) = binary else { return Ok(self.loaded_program().expect("a binary is sent if none serves")) };
+        let program = Arc::new(Program::load(&self.context, binary)?);
+        self.loaded = Some((self.draft().revision.clone(), program.clone()));
+        Ok(program)
+    }
+
+    fn explain_end(&mut self) -> LoaderEvent {
+        let Some(how) = self.helpers.as_mut().and_then(Helpers::crash) else { return ReloadEvent::Killed };
+        match (self.state, &self.draft) {
+            (Reload::Building { .. }, Some(draft)) => {
+                ReloadEvent::Broke(Error::Sketch(draft.revision.explain_crash(&how)))
             }
-            (Some(Answer::Launching(launches)), planned) => {
-                self.underway = Some(Underway { planned, launches: Some(launches), ..job });
-                return Ok(());
+            (Reload::Trying { .. }, Some(draft)) => {
+                let launches = draft.launches.clone().unwrap_or_else(|| "the kernel".into());
+                ReloadEvent::Broke(FaultError::TrialCrash { launches, how }.into())
             }
-            // What the trial has found says more than the guesses that led to it, and the window has room for few.
-            (Some(Answer::Passed { binary, warnings }), Some((plan, earlier))) => {
-                return self.ready(Program::load(&self.context, &binary)?, plan, [warnings, earlier].concat());
-            }
-            (Some(Answer::Mistakes(diagnostics)), _) if !is_trial => return Err(Error::Sketch(diagnostics)),
-            (Some(Answer::Mistakes(diagnostics)), _) => Error::Sketch(diagnostics),
-            (Some(Answer::Failed(reason)), _) => Error::Fault(reason),
-            (_, _) => match self.helpers.active.as_mut().and_then(Process::crash) {
-                Some(how) if is_trial => {
-                    let culprit = job.launches.as_deref().unwrap_or("the kernel");
-                    Error::Fault(format!(
-                        "{culprit} crashed at its trial frame ({how}): look for an access out of bounds"
-                    ))
-                }
-                Some(how) => {
-                    Error::Sketch(self.last.iter().flat_map(|revision| revision.explain_crash(&how)).collect())
-                }
-                None if job.is_retry => Error::Fault("the build was killed: is the machine out of memory?".into()),
-                None => return self.load(true),
-            },
-        };
-        // A kernel that went wrong may have damaged the process, and NVIDIA's OpenCL doesn't recover.
-        self.helpers.active = None;
-        Err(failure)
+            _ => ReloadEvent::Killed,
+        }
     }
 }

@@ -6,15 +6,27 @@
 //!
 //! A thread can be neither killed nor shielded from a crash, which is why these are processes.
 
+#[cfg(feature = "cli")]
 pub mod child;
+#[cfg(feature = "cli")]
 pub mod helper;
+mod helpers;
 mod loader;
 mod process;
+mod protocol;
+mod reload;
 #[cfg(feature = "cli")]
 pub mod supervisor;
 mod watch;
+#[cfg(feature = "cli")]
+mod watchdog;
 mod wire;
+#[cfg(feature = "cli")]
+pub mod worker;
 
-pub use loader::{Built, Loader, Request, Update};
-pub use process::Process;
-pub use wire::{ROLE, send};
+pub use loader::{Built, Conditions, Loader, Opening, Update};
+#[cfg(feature = "cli")]
+pub use {
+    process::Process,
+    wire::{ROLE, send},
+};

@@ -13,22 +13,26 @@ use super::wire;
 use crate::{Error, Result};
 
 pub struct Process<Answer> {
-    /// `None` only while it is being dropped.
+    /// It is `None` only while it is being dropped.
     child: Option<Child>,
-    /// Disconnects when the process ends.
+    /// It disconnects when the process ends.
     pub answers: Receiver<Answer>,
 }
 
 impl<Answer: DeserializeOwned + Send + 'static> Process<Answer> {
-    /// Starts this program in `role`. What drivers and kernels print there is dropped.
+    /// Starts this program in `role`. What drivers and kernels print there is dropped, unless the log would show it.
     pub fn start(role: &str, environment: &[(&str, &OsStr)]) -> Result<Self> {
-        let spawn = |mut command: std::process::Command| {
-            command.envs(environment.iter().copied()).stderr(Stdio::null()).spawn()
-        };
-        let mut child = wire::command(role).and_then(spawn).map_err(Error::io("start a helper process"))?;
-        let (mut pipe, (sender, answers)) = (child.stdout.take().expect("it is piped"), crossbeam_channel::unbounded());
+        let failed = || Error::io("start a helper process");
+        let mut command = wire::command(role).map_err(failed())?;
+        command.envs(environment.iter().copied());
+        command.stderr(if log::log_enabled!(log::Level::Debug) { Stdio::inherit() } else { Stdio::null() });
+        let mut child = command.spawn().map_err(failed())?;
+        let mut pipe = child.stdout.take().expect("it is piped");
+        let (sender, answers) = crossbeam_channel::unbounded();
         thread::spawn(move || {
-            std::iter::from_fn(|| wire::receive(&mut pipe)).try_for_each(|answer| sender.send(answer))
+            while let Some(answer) = wire::receive(&mut pipe)
+                && sender.send(answer).is_ok()
+            {}
         });
         Ok(Self { child: Some(child), answers })
     }

@@ -3,20 +3,25 @@
 use std::{
     env, fs,
     io::{self, Read, Write},
-    path::Path,
+    path::{Path, PathBuf},
     process::{Child, ExitStatus, Stdio},
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
+    thread,
     time::Duration,
 };
 
 use super::{
-    child::{Activity, Order, Report, Resume},
     wire,
+    worker::{Instruction, Report},
 };
-use crate::{Error, Result, wait};
+use crate::{
+    Error, FaultError, Result,
+    embedder::{Activity, Resume},
+    wait,
+};
 
 /// How long a worker's teardown may take.
 const TEARDOWN: Duration = Duration::from_secs(1);
@@ -24,148 +29,191 @@ const TEARDOWN: Duration = Duration::from_secs(1);
 const CLOSING: Duration = Duration::from_secs(10);
 const INTERRUPTED: u8 = 130;
 
+/// The worker, as the main thread and the handler of Ctrl-C share it.
 #[derive(Default)]
-struct Shared {
-    worker: Mutex<Option<Child>>,
-    interrupted: AtomicBool,
+struct WorkerHandle {
+    process: Mutex<Option<Child>>,
+    is_interrupted: AtomicBool,
 }
 
-impl Shared {
-    fn with_worker<T>(&self, action: impl FnOnce(&mut Option<Child>) -> T) -> T {
-        action(&mut self.worker.lock().unwrap_or_else(PoisonError::into_inner))
+impl WorkerHandle {
+    fn process(&self) -> MutexGuard<'_, Option<Child>> {
+        self.process.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Says whether there was a worker to tell.
-    fn order(&self, order: &Order) -> bool {
-        self.with_worker(|worker| {
-            worker.as_mut().and_then(|it| it.stdin.as_mut()).is_some_and(|pipe| wire::send(pipe, order).is_ok())
-        })
+    /// Sends `order`, and says whether there was a worker to take it.
+    fn order(&self, order: &Instruction) -> bool {
+        let mut process = self.process();
+        let pipe = process.as_mut().and_then(|process| process.stdin.as_mut());
+        pipe.is_some_and(|pipe| wire::send(pipe, order).is_ok())
     }
 
     /// The worker's exit status, if it ends within `patience`.
     fn wait(&self, patience: Duration) -> Option<ExitStatus> {
-        let mut status = None;
-        let _ = wait::until(patience, || {
-            status = self.with_worker(|worker| worker.as_mut()?.try_wait().ok()?);
-            Ok(status.is_some())
-        });
-        status
+        let status = || self.process().as_mut()?.try_wait().ok()?;
+        let _ = wait::until(patience, || Ok(status().is_some()));
+        status()
     }
 
     fn kill(&self) {
-        self.with_worker(|worker| worker.as_mut().map(Child::kill));
+        self.process().as_mut().map(Child::kill);
+    }
+
+    /// The first interrupt asks a window to close. Any other ends the worker at once.
+    fn interrupt(self: Arc<Self>, duty: Duty) {
+        let is_first = !self.is_interrupted.swap(true, Ordering::SeqCst);
+        let is_closing = is_first && matches!(duty, Duty::Window { .. }) && self.order(&Instruction::Close);
+        thread::spawn(move || {
+            thread::sleep(if is_closing { CLOSING } else { Duration::ZERO });
+            self.kill();
+        });
     }
 }
 
+/// What the worker does.
 #[derive(Clone, Copy)]
-pub enum Work {
-    /// With what to do, before it is removed, with a folder that a worker leaves.
-    Window(fn(&Path)),
+pub enum Duty {
+    /// `salvage` gets each folder that a worker leaves, before it is removed.
+    Window {
+        salvage: fn(&Path),
+    },
     Command,
-    /// The worker writes to standard output itself.
+    /// It writes frames to standard output itself.
     Stream,
 }
 
 /// Runs this program's own command line in a worker, and gives the exit status.
 /// `compiler_crashed` makes the error for that, from how it did.
-pub fn run(work: Work, environment: &[(&str, &str)], compiler_crashed: impl FnOnce(&str) -> Error) -> Result<u8> {
-    let shared = Arc::new(Shared::default());
-    let handler = shared.clone();
-    let interrupt = move || {
-        let is_first = !handler.interrupted.swap(true, Ordering::SeqCst);
-        let asked = is_first && matches!(work, Work::Window(_)) && handler.order(&Order::Close);
-        let handler = handler.clone();
-        std::thread::spawn(move || {
-            std::thread::sleep(if asked { CLOSING } else { Duration::ZERO });
-            handler.kill();
-        });
-    };
-    ctrlc::set_handler(interrupt).map_err(|error| Error::io("handle Ctrl-C")(io::Error::other(error)))?;
+pub fn run(duty: Duty, environment: &[(&str, &str)], compiler_crashed: impl FnOnce(&str) -> Error) -> Result<u8> {
+    let worker = Arc::new(WorkerHandle::default());
+    let interrupted = worker.clone();
+    ctrlc::set_handler(move || interrupted.clone().interrupt(duty))
+        .map_err(|error| Error::io("handle Ctrl-C")(io::Error::other(error)))?;
     let mut resume = None;
     loop {
-        match run_worker(&shared, work, environment, resume).map_err(Error::io("run pixcl's worker process"))? {
-            _ if shared.interrupted.load(Ordering::SeqCst) => return Ok(INTERRUPTED),
+        let (account, status) =
+            run_worker(&worker, duty, environment, resume).map_err(Error::io("run pixcl's worker process"))?;
+        if worker.is_interrupted.load(Ordering::SeqCst) {
+            return Ok(INTERRUPTED);
+        }
+        match account.conclude(status) {
             End::Status(status) => return Ok(status),
-            // A viewer offers a state only while it tries something that it won't try again unasked.
-            End::Fault(reason, Some(state)) => resume = Some(Resume { state, reason }),
-            End::Compiler(how) => return Err(compiler_crashed(&how)),
-            End::Fault(reason, None) => return Err(Error::Fault(reason)),
+            // A viewer leaves a session only while it tries something that it won't try again unasked.
+            End::Fault { reason, session: Some(session) } => resume = Some(Resume { session, reason }),
+            End::Fault { reason, session: None } => return Err(FaultError::Relayed(reason).into()),
+            End::CompilerCrash(how) => return Err(compiler_crashed(&how)),
         }
     }
 }
 
 enum End {
     Status(u8),
-    Compiler(String),
-    Fault(String, Option<Vec<u8>>),
+    CompilerCrash(String),
+    Fault { reason: String, session: Option<Vec<u8>> },
 }
 
-fn run_worker(shared: &Shared, work: Work, environment: &[(&str, &str)], resume: Option<Resume>) -> io::Result<End> {
-    let (mut command, streams) = (wire::command("worker")?, matches!(work, Work::Stream));
-    command
-        .args(env::args_os().skip(1))
-        .envs(environment.iter().copied().filter(|(name, _)| env::var_os(name).is_none()));
-    if streams {
-        command.stdout(Stdio::inherit());
-    }
-    let report_file = streams.then(tempfile::NamedTempFile::new).transpose()?;
-    let mut worker = command.spawn()?;
-    let pipe = worker.stdout.take();
-    shared.with_worker(|slot| *slot = Some(worker));
-    if shared.interrupted.load(Ordering::SeqCst) {
-        shared.kill();
-    }
-    // A worker that has died already is dealt with below.
-    shared.order(&Order::Begin { resume, report_file: report_file.as_ref().map(|file| file.path().into()) });
-    let mut reports: Box<dyn Read> = match report_file {
-        None => Box::new(pipe.expect("it is piped")),
-        // The end of a file says nothing about its writer, so these reports are read once the worker has gone.
-        Some(file) => {
-            shared.wait(Duration::MAX);
-            Box::new(file)
-        }
-    };
+/// What a worker has reported.
+#[derive(Default)]
+struct Account {
+    temporaries: Vec<PathBuf>,
+    session: Option<Vec<u8>>,
+    activity: Option<Activity>,
+    end: Option<End>,
+    print_error: Option<io::Error>,
+}
 
-    let (mut temporaries, mut state, mut end, mut printed) = (Vec::new(), None, None, Ok(()));
-    let mut activity = Activity::Other;
-    while end.is_none()
+impl Account {
+    fn add(&mut self, report: Report) {
+        match report {
+            Report::Output(_) if self.print_error.is_some() => {}
+            Report::Output(text) => self.print_error = io::stdout().write_all(text.as_bytes()).err(),
+            Report::Temporary(path) => self.temporaries.push(path),
+            Report::Doing(activity) => self.activity = Some(activity),
+            Report::Session(session) => self.session = session,
+            Report::Fault(reason) => self.end = Some(End::Fault { reason, session: self.session.take() }),
+            Report::Done(status) => self.end = Some(End::Status(status)),
+        }
+    }
+
+    /// How the worker ended, given the `status` that it exited with, if it exited by itself.
+    fn conclude(self, status: Option<ExitStatus>) -> End {
+        if let Some(end) = self.end {
+            return end;
+        }
+        let Some(how) = status.and_then(wire::crash) else {
+            let reason = match status.and_then(|status| status.code()) {
+                // Compilers exit like this when they can't write their cache, and Xlib when the display goes.
+                Some(_) => "a driver ended the process: is the disk full, or the display gone?",
+                None => "the worker process was killed",
+            };
+            return End::Fault { reason: reason.into(), session: None };
+        };
+        let whereabouts = match self.activity {
+            Some(Activity::Compiling) => return End::CompilerCrash(how),
+            Some(Activity::Running(launches)) => format!(" in {launches}"),
+            Some(Activity::Other) | None => String::new(),
+        };
+        let remedy = "look for an access out of bounds, or run `pixcl doctor`";
+        End::Fault {
+            reason: format!("the kernel or the driver crashed ({how}){whereabouts}: {remedy}"),
+            session: self.session,
+        }
+    }
+}
+
+fn run_worker(
+    worker: &WorkerHandle,
+    duty: Duty,
+    environment: &[(&str, &str)],
+    resume: Option<Resume>,
+) -> io::Result<(Account, Option<ExitStatus>)> {
+    let mut reports = start_worker(worker, duty, environment, resume)?;
+    let mut account = Account::default();
+    while account.end.is_none()
         && let Some(report) = wire::receive(&mut reports)
     {
-        match report {
-            Report::Output(text) => printed = printed.and_then(|()| io::stdout().write_all(text.as_bytes())),
-            Report::Temporary(path) => temporaries.push(path),
-            Report::Doing(now) => activity = now,
-            Report::State(latest) => state = latest,
-            Report::Fault(reason) => end = Some(End::Fault(reason, state.take())),
-            Report::Done(status) => end = Some(End::Status(status)),
-        }
+        account.add(report);
     }
-    let status = shared.wait(TEARDOWN);
-    shared.kill();
-    for folder in &temporaries {
-        if let Work::Window(salvage) = work {
+    let status = worker.wait(TEARDOWN);
+    worker.kill();
+    for folder in &account.temporaries {
+        if let Duty::Window { salvage } = duty {
             salvage(folder);
         }
         let _ = fs::remove_dir_all(folder);
     }
-    // A closed pipe only means that the reader has seen enough.
-    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
-    Ok(end.unwrap_or_else(|| match (status.and_then(wire::crash), status.and_then(|status| status.code())) {
-        (Some(how), _) => match activity {
-            Activity::Compiling => End::Compiler(how),
-            Activity::Running(launches) => End::Fault(crash_message(&how, &format!(" in {launches}")), state),
-            Activity::Other => End::Fault(crash_message(&how, ""), state),
-        },
-        // Compilers exit like this when they can't write their cache, and Xlib when the display goes.
-        (None, Some(_)) => {
-            End::Fault("a driver ended the process: is the disk full, or the display gone?".into(), None)
-        }
-        (None, None) => End::Fault("the worker process was killed".into(), None),
-    }))
+    match account.print_error.take() {
+        // A closed pipe only means that the reader has seen enough.
+        Some(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok((account, status)),
+    }
 }
 
-fn crash_message(how: &str, whereabouts: &str) -> String {
-    format!(
-        "the kernel or the driver crashed ({how}){whereabouts}: look for an access out of bounds, or run `pixcl doctor`"
-    )
+/// Starts a worker, and gives its reports.
+fn start_worker(
+    worker: &WorkerHandle,
+    duty: Duty,
+    environment: &[(&str, &str)],
+    resume: Option<Resume>,
+) -> io::Result<Box<dyn Read>> {
+    let mut command = wire::command("worker")?;
+    command.args(env::args_os().skip(1));
+    command.envs(environment.iter().copied().filter(|(name, _)| env::var_os(name).is_none()));
+    let mut report_file = None;
+    if let Duty::Stream = duty {
+        command.stdout(Stdio::inherit());
+        report_file = Some(tempfile::NamedTempFile::new()?);
+    }
+    let mut process = command.spawn()?;
+    let pipe = process.stdout.take();
+    *worker.process() = Some(process);
+    if worker.is_interrupted.load(Ordering::SeqCst) {
+        worker.kill();
+    }
+    // A worker that has died already shows as the end of its reports.
+    worker.order(&Instruction::Begin { resume, report_file: report_file.as_ref().map(|file| file.path().into()) });
+    let Some(file) = report_file else { return Ok(Box::new(pipe.expect("it is piped"))) };
+    // The end of a file says nothing about its writer, so these reports are read once the worker has gone.
+    worker.wait(Duration::MAX);
+    Ok(Box::new(file))
 }

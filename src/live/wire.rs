@@ -30,7 +30,8 @@ pub fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
 
 /// `None` when the other end has gone.
 pub fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> Option<T> {
-    let (mut length, mut bytes) = ([0; 8], Vec::new());
+    let mut length = [0; 8];
+    let mut bytes = Vec::new();
     pipe.read_exact(&mut length).ok()?;
     pipe.take(u64::from_le_bytes(length)).read_to_end(&mut bytes).ok()?;
     postcard::from_bytes(&bytes).ok()

@@ -6,6 +6,7 @@ use std::{
     hash::BuildHasher,
     io::{self, Read},
     path::{Path, PathBuf},
+    time::{Duration, SystemTime},
 };
 
 use super::{Picture, gallery};
@@ -18,6 +19,8 @@ pub struct Files {
     seen: BTreeMap<PathBuf, (u64, Option<u64>)>,
     /// The pictures of this load and the one before. They are too large to read again at each save.
     pictures: BTreeMap<PathBuf, (Stamp, Picture)>,
+    /// How far the clock that files are aged by is ahead of the system's. Only tests move it.
+    clock_lead: Duration,
 }
 
 /// A file's identity, length and times. Any write changes it, even one that puts the modification time back.
@@ -30,16 +33,17 @@ impl Stamp {
     const SETTLED_SECONDS: i64 = 2;
 
     #[cfg(unix)]
-    fn of(path: &Path) -> Option<Self> {
+    fn of(path: &Path, now: SystemTime) -> Option<Self> {
         use std::os::unix::fs::MetadataExt;
-        let (now, it) = (std::time::UNIX_EPOCH.elapsed().ok()?.as_secs() as i64, path.metadata().ok()?);
+        let now = now.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_secs() as i64;
+        let it = path.metadata().ok()?;
         (it.is_file() && now - it.ctime() > Self::SETTLED_SECONDS)
             .then(|| Self([it.dev(), it.ino(), it.len()], [it.mtime(), it.mtime_nsec(), it.ctime(), it.ctime_nsec()]))
     }
 
     /// Without a time of last change, only the content can tell.
     #[cfg(not(unix))]
-    fn of(_: &Path) -> Option<Self> {
+    fn of(_: &Path, _: SystemTime) -> Option<Self> {
         None
     }
 }
@@ -78,16 +82,20 @@ impl Files {
         }
         self.pictures.remove(path);
         // The stamp comes first, so that a write during the read outdates it.
-        let stamp = Stamp::of(path);
+        let stamp = self.stamp(path);
         let (bytes, hash) = self.read_hashed(path, Self::MAX_PICTURE).map_err(Error::file("read", path))?;
         let picture = parse(bytes, hash)?;
         self.pictures.extend(stamp.map(|stamp| (path.into(), (stamp, picture.clone()))));
         Ok(picture)
     }
 
+    fn stamp(&self, path: &Path) -> Option<Stamp> {
+        Stamp::of(path, SystemTime::now() + self.clock_lead)
+    }
+
     fn untouched(&self, path: &Path) -> Option<&Picture> {
         let (stamp, picture) = self.pictures.get(path)?;
-        (Stamp::of(path)? == *stamp).then_some(picture)
+        (self.stamp(path)? == *stamp).then_some(picture)
     }
 
     /// Gets ready for another load, and gives the paths of the last.
@@ -152,7 +160,7 @@ pub fn resolve(folder: &Path, written: &str) -> PathBuf {
 
 #[cfg(all(test, unix))]
 mod tests {
-    use std::{fs, thread::sleep, time::Duration};
+    use std::{fs, os::unix::fs::MetadataExt};
 
     use super::*;
     use crate::Place;
@@ -161,16 +169,19 @@ mod tests {
     fn a_picture_is_read_again_only_when_it_may_have_changed() {
         let folder = tempfile::tempdir().unwrap();
         let [here, away] = ["here", "away"].map(|name| folder.path().join(name));
-        let (path, mut files) = (here.join("a.png"), Files::default());
+        let path = here.join("a.png");
+        let mut files = Files::default();
         fs::create_dir(&here).unwrap();
         let save = |grey: u8| image::GrayImage::from_pixel(1, 1, [grey].into()).save(&path).unwrap();
         let load = |files: &mut Files| {
             files.begin_again();
             Picture::open(&path, &Place::default(), files).unwrap()
         };
+        let later = Duration::from_secs(Stamp::SETTLED_SECONDS as u64 + 1);
         save(10);
-        sleep(Duration::from_secs(Stamp::SETTLED_SECONDS as u64 + 1));
-        let (first, fingerprint) = (load(&mut files), files.fingerprint());
+        files.clock_lead = later;
+        let first = load(&mut files);
+        let fingerprint = files.fingerprint();
         assert!(std::ptr::eq(first.pixels().unwrap(), load(&mut files).pixels().unwrap()), "it was read again");
         assert_eq!((files.changed(), files.fingerprint()), (false, fingerprint));
 
@@ -183,12 +194,16 @@ mod tests {
 
         // As `cp -p` leaves it: the same file, length and modification time.
         let before = fs::metadata(&path).unwrap();
-        save(20);
-        File::open(&path).unwrap().set_modified(before.modified().unwrap()).unwrap();
+        // The system's time of change moves in ticks.
+        while fs::metadata(&path).unwrap().ctime_nsec() == before.ctime_nsec() {
+            save(20);
+            File::open(&path).unwrap().set_modified(before.modified().unwrap()).unwrap();
+        }
         assert_eq!(fs::metadata(&path).unwrap().len(), before.len());
-        assert!(files.changed());
-        sleep(Duration::from_secs(Stamp::SETTLED_SECONDS as u64 + 1));
-        assert!(files.changed());
+        for lead in [Duration::ZERO, later] {
+            files.clock_lead = lead;
+            assert!(files.changed());
+        }
         assert_eq!(load(&mut files).pixels().unwrap().as_bytes()[0], 20);
 
         // A load that doesn't name it lets it go.

@@ -4,7 +4,10 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Scalar {
     Char,
     UChar,
@@ -20,17 +23,13 @@ pub enum Scalar {
 }
 
 impl Scalar {
-    pub const ALL: [Self; 11] = {
-        use Scalar::*;
-        [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Float, Double, Half]
-    };
-
-    pub fn name(self) -> &'static str {
-        ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "float", "double", "half"][self as usize]
-    }
-
     pub fn bytes(self) -> usize {
-        [1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 2][self as usize]
+        match self {
+            Self::Char | Self::UChar => 1,
+            Self::Short | Self::UShort | Self::Half => 2,
+            Self::Int | Self::UInt | Self::Float => 4,
+            Self::Long | Self::ULong | Self::Double => 8,
+        }
     }
 
     /// The least and greatest value, for an integer type.
@@ -77,10 +76,10 @@ impl Scalar {
         let whole = match value {
             Number::Int(whole) => whole,
             Number::Real(real) if real.fract() == 0.0 => real as i128,
-            Number::Real(_) => return Err(format!("{value} is not a whole number, which {} needs", self.name())),
+            Number::Real(_) => return Err(format!("{value} is not a whole number, which {self} needs")),
         };
         if !(least..=greatest).contains(&whole) {
-            return Err(format!("{value} is outside {least}..{greatest}, the range of {}", self.name()));
+            return Err(format!("{value} is outside {least}..{greatest}, the range of {self}"));
         }
         Ok(Number::Int(whole))
     }
@@ -102,7 +101,7 @@ impl NumberType {
         let name = if name == "unsigned" { "uint" } else { name.trim_end_matches(" int") };
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         let lanes = if stem == name { 1 } else { name[stem.len()..].parse().ok().filter(|&lanes| lanes > 1)? };
-        let scalar = Scalar::ALL.into_iter().find(|scalar| scalar.name() == stem)?;
+        let scalar = stem.parse().ok()?;
         Self::LANES.contains(&lanes).then_some(Self { scalar, lanes })
     }
 
@@ -114,14 +113,16 @@ impl NumberType {
     /// Appends one value of this type. Lanes that `values` doesn't reach are zero.
     pub fn encode(self, values: &[Number], bytes: &mut Vec<u8>) {
         let end = bytes.len() + self.bytes();
-        values.iter().take(self.lanes).for_each(|&value| self.scalar.encode(value, bytes));
+        for &value in values.iter().take(self.lanes) {
+            self.scalar.encode(value, bytes);
+        }
         bytes.resize(end, 0);
     }
 }
 
 impl fmt::Display for NumberType {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(self.scalar.name())?;
+        write!(f, "{}", self.scalar)?;
         if self.lanes > 1 { write!(f, "{}", self.lanes) } else { Ok(()) }
     }
 }
@@ -214,7 +215,10 @@ impl FromStr for Literal {
 
 /// `rrggbb` or `rrggbbaa`.
 pub fn hex_colour(digits: &str) -> Option<[u8; 4]> {
-    let value = u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
+    if digits.starts_with('+') {
+        return None;
+    }
+    let value = u32::from_str_radix(digits, 16).ok()?;
     match digits.len() {
         6 => Some((value << 8 | 0xff).to_be_bytes()),
         8 => Some(value.to_be_bytes()),
@@ -257,7 +261,8 @@ mod tests {
     use super::*;
 
     fn bytes(text: &str, type_name: &str) -> Result<Vec<u8>, String> {
-        let (number, mut bytes) = (NumberType::named(type_name).unwrap(), Vec::new());
+        let number = NumberType::named(type_name).unwrap();
+        let mut bytes = Vec::new();
         number.encode(&text.parse::<Literal>()?.fit(number)?, &mut bytes);
         Ok(bytes)
     }

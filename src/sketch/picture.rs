@@ -16,7 +16,7 @@ use crate::{Place, Result, Size};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Picture {
     pub name: String,
-    /// After any EXIF rotation.
+    /// Its size after any EXIF rotation.
     pub size: Size,
     /// Whether it has more than 8 bits a channel.
     pub deep: bool,
@@ -94,7 +94,7 @@ impl Picture {
         let deep = header.color_type().bytes_per_pixel() > header.color_type().channel_count();
         drop(header);
         let place = Place::default();
-        Ok(Self { name, size, deep, place, fingerprint, encoded: Arc::new(encoded.into()), decoded: <_>::default() })
+        Ok(Self { name, size, deep, place, fingerprint, encoded: Arc::new(encoded.into()), decoded: Arc::default() })
     }
 
     /// The pixels, as 8-bit RGBA or, if it is [`Self::deep`], 16-bit RGBA.
@@ -110,15 +110,17 @@ impl Picture {
         decoded.as_ref().map_err(|reason| self.place.error(format!("cannot read {}: {reason}", self.name)).into())
     }
 
-    /// Shares the bytes and the pixels of `other`, if it is the same picture.
-    pub fn adopt(&mut self, other: &Self) {
-        if self == other {
-            (self.encoded, self.decoded) = (other.encoded.clone(), other.decoded.clone());
+    /// Shares the bytes and the pixels of the same picture among `others`, if it is there.
+    pub fn adopt<'a>(&mut self, others: impl IntoIterator<Item = &'a Self>) {
+        if let Some(same) = others.into_iter().find(|other| *other == self) {
+            self.encoded = same.encoded.clone();
+            self.decoded = same.decoded.clone();
         }
     }
 
     /// Keeps only what [`Self::adopt`] needs to know it by.
     pub fn empty(&mut self) {
-        (self.encoded, self.decoded) = <_>::default();
+        self.encoded = Arc::default();
+        self.decoded = Arc::default();
     }
 }

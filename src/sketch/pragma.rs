@@ -33,6 +33,13 @@ impl Word {
         self.with(|text| suggest::look_up(what, text, table))
     }
 
+    /// The variant of `T` that prints as this word.
+    pub fn variant<T: strum::VariantArray + Copy + ToString>(&self, what: &str) -> Parsed<T> {
+        let names: Vec<_> = T::VARIANTS.iter().map(T::to_string).collect();
+        let table: Vec<_> = names.iter().map(String::as_str).zip(T::VARIANTS.iter().copied()).collect();
+        self.one_of(what, &table)
+    }
+
     /// A whole number from 1 to `limit`.
     pub fn count(&self, limit: u64) -> Parsed<u64> {
         self.with(|text| match text.parse::<u128>() {
@@ -71,7 +78,9 @@ impl<'a> Words<'a> {
         if text.len() > Self::MAX_LENGTH {
             return Err(line.place(0).error("this pragma is past the limit of 64 KiB"));
         }
-        let (mut words, mut quoted, mut ended) = (Vec::<Word>::new(), false, true);
+        let mut words = Vec::<Word>::new();
+        let mut quoted = false;
+        let mut ended = true;
         let mut chars = text.char_indices().peekable();
         while let Some((at, c)) = chars.next() {
             if c.is_whitespace() && !quoted {

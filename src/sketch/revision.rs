@@ -105,13 +105,6 @@ impl Revision {
         self.settings.options.iter().map(|option| (option.value.as_str(), &option.place))
     }
 
-    /// Whether a program that was built for `other` serves for this revision too.
-    pub fn compiles_like(&self, other: &Self) -> bool {
-        let is_same =
-            self.build_options().map(|(option, _)| option).eq(other.build_options().map(|(option, _)| option));
-        is_same && self.source.text == other.source.text
-    }
-
     /// What to say when the compiler has crashed on this revision, in the way that `how` names.
     pub fn explain_crash(&self, how: &str) -> Vec<Diagnostic> {
         self.facts.dialect.explain_crash(&self.source, how)
@@ -129,20 +122,27 @@ impl Revision {
     /// Takes over the pictures of `earlier`, decoded or not, where they are the same.
     pub fn adopt_pictures(&mut self, earlier: &Self) {
         for picture in self.pictures.values_mut() {
-            earlier.pictures.values().for_each(|other| picture.adopt(other));
+            picture.adopt(earlier.pictures.values());
         }
     }
 
-    /// Empties the pictures that `earlier` has too, for a process that will adopt them from its own copy of that.
-    pub fn leave_out_pictures(&mut self, earlier: &Self) {
-        let known =
-            self.pictures.values_mut().filter(|picture| earlier.pictures.values().any(|other| other == *picture));
-        known.for_each(Picture::empty);
+    /// The same without its pictures, which is all that a compiler needs.
+    pub fn without_pictures(&self) -> Self {
+        Self { pictures: BTreeMap::new(), ..self.clone() }
+    }
+
+    /// Whether a program that was built for `other` serves for this revision too.
+    pub fn compiles_like(&self, other: &Self) -> bool {
+        let options = self.build_options().map(|(option, _)| option);
+        self.source.text == other.source.text && options.eq(other.build_options().map(|(option, _)| option))
     }
 
     /// Decodes the pictures now, so that they are ready when the build is.
     pub fn decode_pictures(&self) -> Result<()> {
-        self.pictures.values().try_for_each(|picture| picture.pixels().map(drop))
+        for picture in self.pictures.values() {
+            picture.pixels()?;
+        }
+        Ok(())
     }
 }
 

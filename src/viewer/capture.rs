@@ -6,31 +6,37 @@ use std::{
     time::Duration,
 };
 
-use crossbeam_channel::{Sender, TrySendError};
+use crossbeam_channel::{Receiver, Sender, TrySendError};
 
 use crate::{
     Pixels, Result, Severity, Size,
+    embedder::SharedEmbedder,
     export::{self, Clip, Encoder, Gif, Staging},
     sketch::plan::Plan,
-    terminal,
 };
 
-/// Each job ends with what to tell the user.
-type Job = JoinHandle<Result<String>>;
+/// Each one ends with what to tell the user.
+type Encoding = JoinHandle<Result<String>>;
 
-#[derive(Default)]
 pub struct Captures {
-    jobs: Vec<Job>,
+    embedder: SharedEmbedder,
+    encodings: Vec<Encoding>,
     recording: Option<Recording>,
 }
 
 struct Recording {
-    /// Each frame, with how many were dropped before it.
-    frames: Sender<(u64, Pixels)>,
+    frames: Sender<RecordedFrame>,
     clip: Clip,
     count: u64,
+    /// How many frames have been dropped since the last one that was sent.
     dropped: u64,
-    job: Job,
+    encoding: Encoding,
+}
+
+struct RecordedFrame {
+    /// How many frames were dropped before this one.
+    gap: u64,
+    pixels: Pixels,
 }
 
 fn saved(path: &Path) -> String {
@@ -45,56 +51,84 @@ fn opaque_unless(alpha: bool, mut pixels: Pixels) -> Pixels {
 }
 
 /// Saves what there is of a recording in `folder`, which a viewer left when it crashed.
-pub fn salvage(folder: &Path) {
-    let save = |cut: PathBuf| -> Result<Option<PathBuf>> {
-        let (staging, name) = (Staging::here()?, Path::new(cut.file_name().unwrap_or_default()));
-        Gif::mend(&cut, &staging.path(name))?.then(|| staging.commit_numbered(name)).transpose()
+#[cfg(feature = "cli")]
+pub fn salvage(folder: &Path, embedder: &dyn crate::embedder::Embedder) {
+    let save = |cut: &Path| -> Result<Option<PathBuf>> {
+        let staging = Staging::here(embedder)?;
+        let name = Path::new(cut.file_name().unwrap_or_default());
+        if Gif::mend(cut, &staging.path(name))? { staging.commit_numbered(name).map(Some) } else { Ok(None) }
     };
     let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    for outcome in files.filter(|path| path.extension() == Some("gif".as_ref())).filter_map(|cut| save(cut).transpose())
-    {
-        match outcome {
-            Ok(path) => terminal::say(Severity::Note, saved(&path) + ", as far as it had been recorded"),
-            Err(error) => terminal::say(Severity::Error, error),
+    for cut in files.filter(|path| path.extension() == Some("gif".as_ref())) {
+        match save(&cut) {
+            Ok(Some(path)) => embedder.say(Severity::Note, saved(&path) + ", as far as it had been recorded"),
+            Ok(None) => {}
+            Err(error) => embedder.say_error(&error),
         }
     }
 }
 
+/// Encodes `frames` as a GIF called `name`, and gives what to tell the user.
+fn encode_recording(staging: Staging, name: &Path, clip: &Clip, frames: Receiver<RecordedFrame>) -> Result<String> {
+    let mut gif = Box::new(Gif::new(&staging.path(name), clip)?);
+    let mut dropped = 0;
+    for RecordedFrame { gap, pixels } in frames {
+        dropped += gap;
+        gif.linger(gap);
+        gif.frame(opaque_unless(clip.alpha, pixels))?;
+    }
+    let note = gif.finish()?;
+    let mut remarks = vec![saved(&staging.commit_numbered(name)?)];
+    remarks.extend(note);
+    if dropped > 0 {
+        remarks.push(format!("the encoder missed {dropped} frames: `pixcl render` misses none"));
+    }
+    Ok(remarks.join("; "))
+}
+
+/// Waits for `encoding`, and gives what to tell the user.
+fn outcome(encoding: Encoding) -> (Severity, String) {
+    match export::join(encoding) {
+        Ok(text) => (Severity::Note, text),
+        Err(error) => (Severity::Error, error.to_string()),
+    }
+}
+
 impl Captures {
+    pub fn new(embedder: SharedEmbedder) -> Self {
+        Self { embedder, encodings: Vec::new(), recording: None }
+    }
+
     pub fn screenshot(&mut self, name: &str, pixels: Pixels, alpha: bool) {
         let name = PathBuf::from(format!("{name}.png"));
-        self.jobs.push(thread::spawn(move || {
-            let staging = Staging::here()?;
+        let embedder = self.embedder.clone();
+        self.encodings.push(thread::spawn(move || {
+            let staging = Staging::here(&*embedder)?;
             export::write_still(&staging.path(&name), &opaque_unless(alpha, pixels), alpha)?;
-            staging.commit_numbered(&name).map(|path| saved(&path))
+            Ok(saved(&staging.commit_numbered(&name)?))
         }));
     }
 
     /// Records one loop of `plan` or, if it has none, until [`Self::stop`].
     pub fn record(&mut self, name: &str, plan: &Plan, canvas: Size, speed: f64) {
-        // A whole number of frames to the loop, at the highest rate that a GIF can play.
-        let seconds = plan.loop_seconds.map(|seconds| seconds / speed);
-        let count = seconds.map(|seconds| (seconds * Gif::MAX_FPS + 1e-6).floor().max(1.0));
-        let fps = count.zip(seconds).map_or(Gif::MAX_FPS, |(count, seconds)| (count / seconds).min(Gif::MAX_FPS));
-        let clip = Clip { frames: count.map(|count| count as u64), ..Clip::of(plan, canvas, fps) };
+        let mut clip = Clip::of(plan, canvas, Gif::MAX_FPS);
+        // A loop gets a whole number of frames, at the highest rate that a GIF can play.
+        if let Some(seconds) = plan.loop_seconds.map(|seconds| seconds / speed) {
+            let count = (seconds * Gif::MAX_FPS + 1e-6).floor().max(1.0);
+            clip.frames = Some(count as u64);
+            clip.fps = (count / seconds).min(Gif::MAX_FPS);
+        }
         // Up to 256 MiB of frames wait for the encoder.
-        let (frames, receiver) =
-            crossbeam_channel::bounded::<(u64, Pixels)>(((64 << 20) / canvas.area()).clamp(2, 500));
-        let (name, own) = (PathBuf::from(format!("{name}.gif")), clip.clone());
-        let job = thread::spawn(move || {
-            let staging = Staging::here()?;
-            let (mut gif, mut dropped) = (Box::new(Gif::new(&staging.path(&name), &own)?), 0);
-            for (gap, pixels) in receiver {
-                dropped += gap;
-                gif.linger(gap);
-                gif.frame(opaque_unless(own.alpha, pixels))?;
-            }
-            let notes = gif.finish()?.into_iter().chain(
-                (dropped > 0).then(|| format!("the encoder missed {dropped} frames: `pixcl render` misses none")),
-            );
-            Ok([saved(&staging.commit_numbered(&name)?)].into_iter().chain(notes).collect::<Vec<_>>().join("; "))
-        });
-        self.recording = Some(Recording { frames, clip, count: 0, dropped: 0, job });
+        let (frames, receiver) = crossbeam_channel::bounded(((64 << 20) / canvas.area()).clamp(2, 500));
+        let name = PathBuf::from(format!("{name}.gif"));
+        let own_clip = clip.clone();
+        let embedder = self.embedder.clone();
+        let encoding = thread::spawn(move || encode_recording(Staging::here(&*embedder)?, &name, &own_clip, receiver));
+        self.recording = Some(Recording { frames, clip, count: 0, dropped: 0, encoding });
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.is_some()
     }
 
     /// The time from one frame to the next, while recording.
@@ -108,7 +142,7 @@ impl Captures {
             return self.stop();
         };
         recording.count += 1;
-        match recording.frames.try_send((recording.dropped, pixels)) {
+        match recording.frames.try_send(RecordedFrame { gap: recording.dropped, pixels }) {
             Ok(()) => recording.dropped = 0,
             Err(TrySendError::Full(_)) => recording.dropped += 1,
             Err(TrySendError::Disconnected(_)) => return self.stop(),
@@ -119,16 +153,23 @@ impl Captures {
     }
 
     pub fn stop(&mut self) {
-        self.jobs.extend(self.recording.take().map(|recording| recording.job));
+        if let Some(recording) = self.recording.take() {
+            self.encodings.push(recording.encoding);
+        }
     }
 
     pub fn is_busy(&self) -> bool {
-        !self.jobs.is_empty()
+        !self.encodings.is_empty()
     }
 
-    /// The outcomes of the jobs that have ended or, with `wait`, of all of them.
-    pub fn outcomes(&mut self, wait: bool) -> Vec<Result<String>> {
-        let ended = self.jobs.extract_if(.., |job| wait || job.is_finished());
-        ended.map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+    /// What to say of the captures that have ended since the last call.
+    pub fn take_outcomes(&mut self) -> Vec<(Severity, String)> {
+        self.encodings.extract_if(.., |encoding| encoding.is_finished()).map(outcome).collect()
+    }
+
+    /// Ends the recording, waits for every capture, and gives what to say of them.
+    pub fn finish(&mut self) -> Vec<(Severity, String)> {
+        self.stop();
+        self.encodings.drain(..).map(outcome).collect()
     }
 }

@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{run::Time, sketch::plan::Plan};
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clock {
-    /// Of the last frame.
+    /// The time of the last frame.
     pub time: Duration,
     pub dt: Duration,
-    /// `None` before the first.
+    /// The number of the last frame, which is `None` before the first.
     pub frame: Option<u64>,
     pub speed: f64,
     pub is_paused: bool,
@@ -35,13 +37,24 @@ impl Clock {
     }
 
     pub fn restart(&mut self) {
-        (self.time, self.frame) = (Duration::ZERO, None);
+        self.time = Duration::ZERO;
+        self.frame = None;
     }
 
     /// The position in a loop of this many seconds, or else of one second.
-    pub fn phase(&self, loop_seconds: Option<f64>) -> f64 {
+    fn phase(&self, loop_seconds: Option<f64>) -> f64 {
         let length = Duration::from_secs_f64(loop_seconds.unwrap_or(1.0)).as_nanos();
         (self.time.as_nanos() % length) as f64 / length as f64
+    }
+
+    /// The time as the kernels of `plan` get it.
+    pub fn now(&self, plan: &Plan) -> Time {
+        Time {
+            seconds: self.time.as_secs_f64(),
+            dt: self.dt.as_secs_f64(),
+            frame: self.frame.unwrap_or(0),
+            phase: self.phase(plan.loop_seconds),
+        }
     }
 }
 
@@ -51,8 +64,11 @@ mod tests {
 
     #[test]
     fn a_day_of_frames_adds_no_error() {
-        let (mut clock, step) = (Clock::default(), Duration::from_millis(20));
-        (0..=86_400 * 50 + 25).for_each(|_| clock.advance(step));
+        let mut clock = Clock::default();
+        let step = Duration::from_millis(20);
+        for _ in 0..=86_400 * 50 + 25 {
+            clock.advance(step);
+        }
         assert_eq!((clock.time.as_secs_f64(), clock.dt, clock.frame), (86_400.5, step, Some(4_320_025)));
         assert_eq!(clock.phase(Some(2.0)), 0.25);
     }

@@ -4,21 +4,25 @@ mod actions;
 mod app;
 mod capture;
 mod clock;
+mod controls;
+mod events;
 mod frame;
-mod input;
+mod history;
+mod main_window;
+mod overlay;
 mod pacing;
 mod panel;
-mod player;
+mod playback;
+mod schedule;
 mod session;
 mod status;
 
-use std::{
-    sync::{Arc, Mutex, PoisonError},
-    time::Instant,
-};
+use std::sync::Arc;
 
-use app::App;
+use app::{App, Start};
+#[cfg(feature = "cli")]
 pub use capture::salvage;
+use history::History;
 use session::Session;
 use winit::{
     application::ApplicationHandler,
@@ -28,10 +32,11 @@ use winit::{
 };
 
 use crate::{
-    Error, GlApi, Result, Route, Size, Sketch,
+    Error, GlApi, GlError, Result, Route, Size, Sketch,
+    embedder::{Library, Resume, SharedEmbedder},
     gl::window,
     interop,
-    live::{Loader, Update, child},
+    live::{Loader, Update},
     sketch::Files,
 };
 
@@ -43,6 +48,7 @@ use crate::{
 /// ```
 ///
 /// The kernels run in this process. Only the `pixcl` program tries them in another first, and outlives a crash.
+/// Messages show in the window, and go to the `log` crate.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Viewer {
@@ -59,8 +65,16 @@ pub struct Viewer {
 impl Viewer {
     /// A viewer for `sketch`, with the panel shown and vsync on.
     pub fn new(sketch: Sketch) -> Self {
-        let (route, gl_api, window_size, frames) = <_>::default();
-        Self { sketch, route, gl_api, window_size, panel: true, vsync: true, fullscreen: false, frames }
+        Self {
+            sketch,
+            route: None,
+            gl_api: GlApi::Auto,
+            window_size: None,
+            panel: true,
+            vsync: true,
+            fullscreen: false,
+            frames: None,
+        }
     }
 
     /// Uses this route or fails, instead of taking the first that works.
@@ -100,51 +114,59 @@ impl Viewer {
 
     /// Opens the window, and returns when it closes. Call this from the main thread, once in a process.
     pub fn run(self) -> Result<()> {
-        self.resume(None, None)
+        self.run_in(Arc::new(Library), None, None)
     }
 
-    /// [`Self::run`], carrying on from a viewer that a fault ended, and closing at the supervisor's next order.
-    pub(crate) fn resume(
+    /// [`Self::run`] for any `embedder`. It may `resume` a viewer that a fault ended, and it closes if
+    /// `await_close` returns true.
+    pub(crate) fn run_in(
         self,
-        resume: Option<child::Resume>,
-        orders: Option<crossbeam_channel::Receiver<child::Order>>,
+        embedder: SharedEmbedder,
+        resume: Option<Resume>,
+        await_close: Option<Box<dyn FnOnce() -> bool + Send>>,
     ) -> Result<()> {
-        let started = Instant::now();
-        let (session, fault) = Session::begin(&self, resume);
-        // Any other mistake is shown in the window, which waits for the fix.
-        let canvas = match session.sketch(&self.sketch).load(&mut Files::default()) {
-            Err(error) if session.size.is_none() && (error.is_usage() || matches!(error, Error::Io { .. })) => {
-                return Err(error);
-            }
-            revision => revision.ok().and_then(|revision| revision.likely_size()),
+        let history = History::new(self.frames.is_some());
+        let resumed = resume.and_then(Session::resume);
+        let is_new = resumed.is_none();
+        let (session, stop) = resumed.unwrap_or_else(|| (Session::new(&self), None));
+        let mut files = Files::default();
+        let revision = match session.sketch(&self.sketch).load(&mut files) {
+            Err(error) if is_new && (error.is_usage() || matches!(error, Error::Io { .. })) => return Err(error),
+            // Any other mistake is shown in the window, which waits for the fix.
+            other => other,
         };
-        let events = window::event_loop::<Option<Update>>(self.gl_api)?;
-        if let Some((orders, proxy)) = orders.map(|orders| (orders, events.create_proxy())) {
-            std::thread::spawn(move || orders.recv().map(|_| proxy.send_event(None).is_ok()));
+
+        let events = window::event_loop::<Wake>(self.gl_api)?;
+        if let Some(await_close) = await_close {
+            let proxy = events.create_proxy();
+            std::thread::spawn(move || await_close() && proxy.send_event(Wake::Close).is_ok());
         }
-        let (proxy, trial) = (events.create_proxy(), Arc::new(Mutex::new(session.trial(Size::new(1, 1)))));
-        let shared = trial.clone();
-        let loader = Loader::start(
-            child::is_supervised(),
-            move || shared.lock().unwrap_or_else(PoisonError::into_inner).clone(),
-            move |update| drop(proxy.send_event(Some(update))),
-        )?;
+        let proxy = events.create_proxy();
+        let publish = move |update| drop(proxy.send_event(Wake::Loader(update)));
+        let loader = Loader::start(embedder.supervisor().is_some(), session.conditions(Size::new(1, 1)), publish)?;
         interop::warm_up();
-        let start = app::Start { options: self, session, fault, canvas, loader, trial, started };
-        let mut shell = Shell { start: Some(start), app: None, outcome: Ok(()) };
-        events.run_app(&mut shell).map_err(|error| Error::Gl(format!("the display was lost: {error}")))?;
-        shell.outcome
+
+        let start = Start { options: self, embedder, session, stop, read: (files, revision), loader, history };
+        let mut handler = Handler { start: Some(start), app: None, outcome: Ok(()) };
+        events.run_app(&mut handler).map_err(|error| GlError::DisplayLost { reason: error.to_string() })?;
+        handler.outcome
     }
 }
 
+/// What another thread wakes the event loop for.
+enum Wake {
+    Loader(Update),
+    Close,
+}
+
 /// Gives winit's callbacks to the app, which can only be made inside one.
-struct Shell {
-    start: Option<app::Start>,
+struct Handler {
+    start: Option<Start>,
     app: Option<App>,
     outcome: Result<()>,
 }
 
-impl Shell {
+impl Handler {
     fn with_app(&mut self, events: &ActiveEventLoop, step: impl FnOnce(&mut App) -> Result<()>) {
         let Some(app) = &mut self.app else { return };
         let outcome = step(app);
@@ -156,23 +178,22 @@ impl Shell {
     }
 }
 
-/// An event of `None` closes the window.
-impl ApplicationHandler<Option<Update>> for Shell {
+impl ApplicationHandler<Wake> for Handler {
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        match self.start.take().map(|start| App::new(events, start)) {
-            Some(Ok(app)) => self.app = Some(app),
-            Some(Err(error)) => {
+        let Some(start) = self.start.take() else { return };
+        match App::new(events, start) {
+            Ok(app) => self.app = Some(app),
+            Err(error) => {
                 self.outcome = Err(error);
                 events.exit();
             }
-            None => {}
         }
     }
 
-    fn user_event(&mut self, events: &ActiveEventLoop, update: Option<Update>) {
-        self.with_app(events, |app| {
-            app.is_closing |= update.is_none();
-            update.map_or(Ok(()), |update| app.update(update))
+    fn user_event(&mut self, events: &ActiveEventLoop, wake: Wake) {
+        self.with_app(events, |app| match wake {
+            Wake::Loader(update) => app.update(update),
+            Wake::Close => app.act(actions::Action::Quit),
         });
     }
 
@@ -181,9 +202,8 @@ impl ApplicationHandler<Option<Update>> for Shell {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        self.with_app(events, |app| {
+        if let Some(app) = &mut self.app {
             events.set_control_flow(app.schedule().map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
-            Ok(())
-        });
+        }
     }
 }

@@ -1,18 +1,16 @@
 //! All that the user would miss if the viewer had to be started again.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, mem, path::Path};
 
 use serde::{Deserialize, Serialize};
 
 use super::{Viewer, clock::Clock};
 use crate::{
     Route, Size, Sketch,
-    cl::Inputs,
+    embedder::{Embedder, Resume},
     gl::Zoom,
-    live::{
-        child::{self, Report, Resume},
-        helper::Trial,
-    },
+    live::Conditions,
+    run::Moment,
     sketch::{
         palette,
         plan::{Plan, Tuning},
@@ -21,113 +19,181 @@ use crate::{
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
-    /// A sketch opened in place of the one that the viewer started with. An `OsString`, since any path must survive.
-    pub opened: Option<std::ffi::OsString>,
+    /// A sketch opened in place of the one that the viewer started with. Only an `OsString` stores every path.
+    pub opened: Option<OsString>,
+    /// How many times the user has gone to another sketch.
+    pub visit: u32,
     /// What the user set for the first sketch, while another is open.
-    pub home: Option<(Tuning, Look)>,
-    pub look: Look,
+    home: Option<(Tuning, PaletteChoice)>,
+    pub palette: PaletteChoice,
     pub tuning: Tuning,
     pub clock: Clock,
-    /// Of the last frame.
-    pub inputs: Inputs,
-    /// The window's, when it was last not full screen. `None` until it has opened.
+    /// What the last frame was computed from.
+    pub moment: Moment,
+    /// The window's size when it was last not full screen. It is `None` until the window has opened.
     pub size: Option<Size>,
     pub position: Option<[i32; 2]>,
     pub is_fullscreen: bool,
     pub has_panel: bool,
     pub zoom: Option<Zoom>,
-    /// `None` takes the first that works.
+    /// With `None`, the first route that works is taken.
     pub route: Option<Route>,
-    /// Routes whose self-test crashed or hung a viewer, with the reason.
+    /// Each route whose self-test crashed or hung a viewer, with the reason.
     pub ruled_out: Vec<(Route, String)>,
-    /// The route whose self-test is under way.
-    pub testing: Option<Route>,
     /// The fingerprint of the revision that is running.
     pub running: Option<u64>,
 }
 
+/// What a new viewer must leave out if this one ends at a fault. Since there always is something, restarts can't loop.
+#[derive(Serialize, Deserialize)]
+enum Suspect {
+    Route(Route),
+    /// The revision with this fingerprint.
+    Revision(u64),
+}
+
 /// A palette and a dither chosen in the panel.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Look {
-    pub palette: Option<String>,
+pub struct PaletteChoice {
+    pub name: Option<String>,
     pub dither: Option<String>,
-    /// The sketch's own, when they were last seen.
+    /// The sketch's own palette and dither, when they were last seen.
     own: palette::Own,
 }
 
-impl Look {
-    /// Like an edited default, an edited palette wins over the panel's. Says whether that undid a choice.
+impl PaletteChoice {
+    /// Like an edited default, an edited palette wins over the panel's. This says whether that undid a choice.
     pub fn follow(&mut self, plan: &Plan) -> bool {
-        let is_edited = std::mem::replace(&mut self.own, plan.own_palette.clone()) != self.own;
-        is_edited && self.palette.take().or(self.dither.take()).is_some()
+        if self.own == plan.own_palette {
+            return false;
+        }
+        let had_choice = self.name.is_some() || self.dither.is_some();
+        *self = Self { name: None, dither: None, own: plan.own_palette.clone() };
+        had_choice
     }
 }
 
 /// A revision that ended the last viewer.
-pub struct Fault {
+pub struct Stop {
     pub fingerprint: u64,
     pub reason: String,
 }
 
 impl Session {
-    /// The session that `resume` holds, or else a new one.
-    pub fn begin(options: &Viewer, resume: Option<Resume>) -> (Self, Option<Fault>) {
-        let Some((mut session, reason)) =
-            resume.and_then(|it| Some((postcard::from_bytes::<Self>(&it.state).ok()?, it.reason)))
-        else {
-            let mut session = Self {
-                is_fullscreen: options.fullscreen,
-                has_panel: options.panel,
-                route: options.route,
-                ..Self::default()
-            };
-            // The values are checked against the sketch once it has been built.
-            session.tuning.values.extend(
-                options.sketch.values.iter().filter_map(|(name, text)| Some((name.clone(), text.parse().ok()?))),
-            );
-            session.inputs.seed = options.sketch.seed;
-            return (session, None);
+    pub fn new(options: &Viewer) -> Self {
+        let mut session = Self {
+            is_fullscreen: options.fullscreen,
+            has_panel: options.panel,
+            route: options.route,
+            ..Self::default()
         };
+        // The values are checked against the sketch once it has been built.
+        for (name, text) in &options.sketch.values {
+            session.tuning.set(name.clone(), text.parse().ok());
+        }
+        session.moment.seed = options.sketch.seed;
+        session
+    }
+
+    /// The session that an earlier viewer left, and the revision that ended it, if that is what did.
+    pub fn resume(Resume { session, reason }: Resume) -> Option<(Self, Option<Stop>)> {
+        let (mut session, suspect): (Self, Suspect) = postcard::from_bytes(&session).ok()?;
         // The state is gone, so the sketch starts from its first frame, though at the same time.
         session.clock.frame = None;
-        let fault = match (session.testing.take(), session.running.take()) {
-            (Some(route), _) => {
-                session.ruled_out.push((route, format!("its self-test ended the viewer: {reason}")));
-                None
+        session.running = None;
+        match suspect {
+            Suspect::Revision(fingerprint) => Some((session, Some(Stop { fingerprint, reason }))),
+            Suspect::Route(route) => {
+                session.ruled_out.push((route, reason));
+                Some((session, None))
             }
-            (None, running) => running.map(|fingerprint| Fault { fingerprint, reason }),
-        };
-        (session, fault)
+        }
+    }
+
+    pub fn is_ruled_out(&self, route: Route) -> bool {
+        self.ruled_out.iter().any(|&(other, _)| other == route)
+    }
+
+    /// Goes to the sketch at `path`, and keeps what the user has set for the first one.
+    pub fn visit(&mut self, path: &Path) {
+        let left = (mem::take(&mut self.tuning), mem::take(&mut self.palette));
+        self.home.get_or_insert(left);
+        self.arrive(Some(path.into()));
+    }
+
+    pub fn go_home(&mut self) {
+        (self.tuning, self.palette) = self.home.take().unwrap_or_default();
+        self.arrive(None);
+    }
+
+    fn arrive(&mut self, path: Option<OsString>) {
+        self.opened = path;
+        self.visit += 1;
+        self.zoom = None;
     }
 
     /// The sketch to show, given the one that the viewer started with.
     pub fn sketch(&self, first: &Sketch) -> Sketch {
-        let sketch = self.opened.as_ref().map_or_else(|| first.clone(), |path| first.sibling(&PathBuf::from(path)));
-        let choices =
-            self.look.palette.clone().into_iter().chain(self.look.dither.as_ref().map(|name| format!("dither={name}")));
-        choices.fold(sketch, |sketch, choice| sketch.pragma(format!("palette {choice}")))
+        let mut sketch = match &self.opened {
+            Some(path) => first.sibling(Path::new(path)),
+            None => first.clone(),
+        };
+        if let Some(name) = &self.palette.name {
+            sketch = sketch.pragma(format!("palette {name}"));
+        }
+        if let Some(dither) = &self.palette.dither {
+            sketch = sketch.pragma(format!("palette dither={dither}"));
+        }
+        sketch
     }
 
-    pub fn trial(&self, window: Size) -> Trial {
-        Trial { inputs: self.inputs.clone(), tuning: self.tuning.clone(), window }
+    pub fn conditions(&self, window: Size) -> Conditions {
+        Conditions { moment: self.moment.clone(), tuning: self.tuning.clone(), window }
     }
 
-    /// Makes calls for `route`, letting the supervisor know, since a driver can crash or hang over them.
-    pub fn trying<T>(&mut self, route: Option<Route>, calls: impl FnOnce() -> T) -> T {
-        self.testing = route;
-        self.report(false);
+    /// Makes `calls` for `route`, letting the supervisor know, since a driver can crash or hang over them.
+    pub fn trying<T>(&self, embedder: &dyn Embedder, route: Route, calls: impl FnOnce() -> T) -> T {
+        self.leave(embedder, Some(Suspect::Route(route)));
         let outcome = calls();
-        self.testing = None;
-        self.report(false);
+        self.leave(embedder, None);
         outcome
     }
 
-    /// Leaves a copy with the supervisor. A new viewer helps only if it has something to leave out: a route, or
-    /// the revision where `revives` allows. So restarts can't loop.
-    pub fn report(&self, revives: bool) {
-        let is_worth_it = self.testing.is_some() || (revives && self.running.is_some());
-        if child::is_supervised() {
-            child::report(&Report::State(is_worth_it.then(|| postcard::to_stdvec(self).ok()).flatten()));
+    /// Leaves a copy with the supervisor, for a new viewer that would stop the running revision.
+    pub fn leave_with(&self, embedder: &dyn Embedder) {
+        self.leave(embedder, self.running.map(Suspect::Revision));
+    }
+
+    fn leave(&self, embedder: &dyn Embedder, suspect: Option<Suspect>) {
+        if let Some(supervisor) = embedder.supervisor() {
+            supervisor.keep_session(suspect.and_then(|suspect| postcard::to_stdvec(&(self, suspect)).ok()));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sketch::plan::tests::plan_of;
+
+    #[test]
+    fn what_was_set_outlasts_a_visit_to_other_sketches_but_not_an_edit() {
+        let sketch = |palette| {
+            Sketch::source(format!("#pragma pixcl palette {palette}\nkernel void k(global int4 *screen) {{}}"))
+        };
+        let first = sketch("db16").set("level", 3);
+        let mut session = Session::new(&Viewer::new(first.clone()));
+        assert!(!session.palette.follow(&plan_of(&first).unwrap()));
+        session.palette.name = Some("gameboy".into());
+        session.visit(Path::new("plasma"));
+        session.visit(Path::new("fire"));
+        assert!(session.tuning.values.is_empty() && session.palette.name.is_none());
+        assert_eq!(session.sketch(&first).name(), "fire");
+
+        session.go_home();
+        let plan = plan_of(&session.sketch(&first)).unwrap();
+        assert!(session.tuning.values.contains_key("level") && !session.palette.follow(&plan));
+        assert_eq!(plan.palette.unwrap().name, "gameboy");
+        assert!(session.palette.follow(&plan_of(&sketch("c64")).unwrap()) && session.palette.name.is_none());
     }
 }

@@ -1,11 +1,11 @@
-//! What the viewer has to tell the user. Everything goes to the terminal too.
+//! What the viewer has to tell the user. Everything goes to the embedder too.
 
 use std::time::{Duration, Instant};
 
-use crate::{Diagnostic, Error, Severity, terminal};
+use crate::{Diagnostic, Error, Severity, embedder::SharedEmbedder};
 
-#[derive(Default)]
 pub struct Status {
+    embedder: SharedEmbedder,
     /// Why the saved sketch isn't the one that is running.
     pub error: Option<Error>,
     /// Why the canvas can't follow the window to its present size.
@@ -17,24 +17,30 @@ pub struct Status {
     pub computing: Option<Instant>,
     /// Until when the warnings show over the picture. The panel keeps them.
     warn_until: Option<Instant>,
-    notice: Option<(Severity, String, Instant)>,
+    notice: Option<Notice>,
+}
+
+struct Notice {
+    severity: Severity,
+    text: String,
+    until: Instant,
 }
 
 /// One message in the strip.
 #[derive(Clone, PartialEq)]
-pub struct Line {
+pub struct Message {
     pub severity: Severity,
     pub headline: String,
     pub excerpt: Option<String>,
 }
 
-impl Line {
+impl Message {
     fn plain(severity: Severity, text: impl std::fmt::Display) -> Self {
         Self { severity, headline: format!("{severity}: {text}"), excerpt: None }
     }
 }
 
-impl From<&Diagnostic> for Line {
+impl From<&Diagnostic> for Message {
     fn from(diagnostic: &Diagnostic) -> Self {
         Self { severity: diagnostic.severity, headline: diagnostic.headline(), excerpt: diagnostic.excerpt() }
     }
@@ -44,27 +50,43 @@ impl Status {
     const SHOWN_FOR: Duration = Duration::from_secs(5);
     const SLOW: Duration = Duration::from_secs(3);
 
-    pub fn fail(&mut self, error: Error) {
-        terminal::error(&error);
-        (self.error, self.building) = (Some(error), None);
+    pub fn new(embedder: SharedEmbedder) -> Self {
+        Self {
+            embedder,
+            error: None,
+            refusal: None,
+            warnings: Vec::new(),
+            building: None,
+            computing: None,
+            warn_until: None,
+            notice: None,
+        }
     }
 
-    pub fn succeed(&mut self, warnings: Vec<Diagnostic>, now: Instant) {
-        terminal::diagnostics(&warnings);
-        (self.error, self.warn_until) = (None, (!warnings.is_empty()).then(|| now + Self::SHOWN_FOR));
+    pub fn fail(&mut self, error: Error) {
+        self.embedder.say_error(&error);
+        self.error = Some(error);
+        self.building = None;
+    }
+
+    pub fn succeed(&mut self, warnings: Vec<Diagnostic>) {
+        self.embedder.say_diagnostics(&warnings);
+        self.error = None;
+        self.building = None;
+        self.warn_until = (!warnings.is_empty()).then(|| Instant::now() + Self::SHOWN_FOR);
         self.warnings = warnings;
     }
 
     /// Says something that passes. A note shows in the title, and anything worse over the picture.
-    pub fn notice(&mut self, severity: Severity, text: String, now: Instant) {
-        terminal::say(severity, &text);
-        self.notice = Some((severity, text, now + Self::SHOWN_FOR));
+    pub fn notice(&mut self, severity: Severity, text: String) {
+        self.embedder.say(severity, &text);
+        self.notice = Some(Notice { severity, text, until: Instant::now() + Self::SHOWN_FOR });
     }
 
     /// Forgets what has been shown for long enough.
     pub fn age(&mut self, now: Instant) {
         self.warn_until.take_if(|until| *until <= now);
-        self.notice.take_if(|(.., until)| *until <= now);
+        self.notice.take_if(|notice| notice.until <= now);
     }
 
     /// Whether what it shows may change with time alone.
@@ -73,32 +95,31 @@ impl Status {
     }
 
     pub fn note(&self) -> Option<&str> {
-        self.notice.as_ref().filter(|(severity, ..)| *severity == Severity::Note).map(|(_, text, _)| text.as_str())
+        let notice = self.notice.as_ref()?;
+        (notice.severity == Severity::Note).then_some(&notice.text)
     }
 
     /// What shows over the picture. Notes do where there is no title to show them in.
-    pub fn strip(&self, now: Instant, has_no_title: bool) -> Vec<Line> {
-        let slow = |since: Option<Instant>, what: &str| {
-            let seconds =
-                since.map(|since| now.saturating_duration_since(since)).filter(|&time| time >= Self::SLOW)?.as_secs();
-            Some(Line::plain(
-                Severity::Warning,
-                format!("{what} has run for {seconds} s: if it is an endless loop, save a fix"),
-            ))
-        };
-        let mut lines: Vec<_> =
-            slow(self.building, "the new revision").into_iter().chain(slow(self.computing, "this frame")).collect();
-        lines.extend(
-            self.notice
-                .iter()
-                .filter(|_| has_no_title || self.note().is_none())
-                .map(|(severity, text, _)| Line::plain(*severity, text)),
-        );
-        match self.error.as_ref().or(self.refusal.as_ref()) {
-            Some(Error::Sketch(diagnostics)) => lines.extend(diagnostics.iter().map(Line::from)),
-            Some(other) => lines.push(Line::plain(Severity::Error, other)),
-            None => lines.extend(self.warnings.iter().filter(|_| self.warn_until.is_some()).map(Line::from)),
+    pub fn strip(&self, now: Instant, has_no_title: bool) -> Vec<Message> {
+        let mut messages = Vec::new();
+        for (since, what) in [(self.building, "the new revision"), (self.computing, "this frame")] {
+            let time = since.map_or(Duration::ZERO, |since| now.saturating_duration_since(since));
+            if time >= Self::SLOW {
+                let text = format!("{what} has run for {} s: if it is an endless loop, save a fix", time.as_secs());
+                messages.push(Message::plain(Severity::Warning, text));
+            }
         }
-        lines
+        if let Some(Notice { severity, text, .. }) = &self.notice
+            && (has_no_title || *severity != Severity::Note)
+        {
+            messages.push(Message::plain(*severity, text));
+        }
+        match self.error.as_ref().or(self.refusal.as_ref()) {
+            Some(Error::Sketch(diagnostics)) => messages.extend(diagnostics.iter().map(Message::from)),
+            Some(other) => messages.push(Message::plain(Severity::Error, other)),
+            None if self.warn_until.is_some() => messages.extend(self.warnings.iter().map(Message::from)),
+            None => {}
+        }
+        messages
     }
 }

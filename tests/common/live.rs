@@ -41,7 +41,8 @@ impl Desktop {
         xvfb.args(words("-displayfd 1 -screen 0 1400x900x24 -nolisten tcp -noreset"))
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        let (mut server, mut number) = (Running(xvfb.spawn().expect("Xvfb is installed")), String::new());
+        let mut server = Running(xvfb.spawn().expect("Xvfb is installed"));
+        let mut number = String::new();
         BufReader::new(server.0.stdout.as_mut().unwrap()).read_line(&mut number).unwrap();
         Self { sandbox: sandbox.env("DISPLAY", format!(":{}", number.trim())), _server: Some(server) }
     }
@@ -63,11 +64,19 @@ impl Desktop {
 
     /// Runs pixcl with `arguments`.
     pub fn open(&self, arguments: &str) -> Live<'_> {
+        self.start(self.command(arguments))
+    }
+
+    /// [`Self::open`], with pixcl's log among its messages.
+    pub fn open_with_log(&self, arguments: &str) -> Live<'_> {
+        let mut command = self.command(arguments);
+        command.env("PIXCL_LOG", "debug");
+        self.start(command)
+    }
+
+    fn start(&self, mut command: Command) -> Live<'_> {
         let log = |name| fs::File::create(self.path(name)).unwrap();
-        Live {
-            desktop: self,
-            process: Running(self.command(arguments).stdout(log("out.log")).stderr(log("err.log")).spawn().unwrap()),
-        }
+        Live { desktop: self, process: Running(command.stdout(log("out.log")).stderr(log("err.log")).spawn().unwrap()) }
     }
 }
 
@@ -106,6 +115,16 @@ impl Live<'_> {
     #[track_caller]
     pub fn says(&self, text: &str) {
         self.until(text, || self.log().contains(text));
+    }
+
+    /// Does `action`, and waits until pixcl says `text` once more.
+    #[track_caller]
+    pub fn after<T>(&self, text: &str, action: impl FnOnce() -> T) -> T {
+        let count = || self.log().matches(text).count();
+        let before = count();
+        let result = action();
+        self.until(text, || count() > before);
+        result
     }
 
     /// The window's id, once there is one.
@@ -155,7 +174,9 @@ impl Live<'_> {
         let field = |index: usize| {
             dump.get(4 * index..4 * index + 4).map_or(0, |bytes| u32::from_be_bytes(bytes.try_into().unwrap()))
         };
-        let (start, depth, pitch) = (field(0) + 12 * field(19), field(11) / 8, field(12));
+        let start = field(0) + 12 * field(19);
+        let depth = field(11) / 8;
+        let pitch = field(12);
         RgbaImage::from_fn(field(4), field(5), |x, y| {
             let at = (start + y * pitch + x * depth) as usize;
             [dump[at + 2], dump[at + 1], dump[at], 255].into()
@@ -175,7 +196,8 @@ impl Live<'_> {
     /// Waits for `canvas` to show, centred at `scale`, in a window of this size.
     #[track_caller]
     pub fn shows_scaled(&self, canvas: &RgbaImage, scale: u32, (width, height): (u32, u32)) {
-        let (left, top) = ((width - canvas.width() * scale) / 2, (height - canvas.height() * scale) / 2);
+        let left = (width - canvas.width() * scale) / 2;
+        let top = (height - canvas.height() * scale) / 2;
         let pixel = |x: u32, y: u32| {
             canvas.get_pixel_checked(x.checked_sub(left)? / scale, y.checked_sub(top)? / scale).copied()
         };
@@ -225,7 +247,9 @@ impl Live<'_> {
     pub fn kill_helpers(&self) {
         self.has_a_spare();
         let helpers = self.helpers();
-        helpers.iter().for_each(|&helper| signal("KILL", helper));
+        for &helper in &helpers {
+            signal("KILL", helper);
+        }
         self.until("no helper", || helpers.iter().all(|&it| stat(it).is_none() && entries(it, "task") <= 1));
     }
 
@@ -243,7 +267,8 @@ impl Live<'_> {
 
     /// Waits for the exit, and for the rest of `family` to follow.
     pub fn ends(&mut self, family: &[u32]) -> Option<i32> {
-        let (process, desktop) = (&mut self.process.0, self.desktop);
+        let process = &mut self.process.0;
+        let desktop = self.desktop;
         eventually(
             || format!("an exit\n{}", String::from_utf8_lossy(&desktop.read("err.log"))),
             || process.try_wait().unwrap().is_some(),

@@ -106,7 +106,8 @@ impl Sandbox {
 
     /// Builds a shared library from C.
     pub fn compile(&self, name: &str, source: &str) -> PathBuf {
-        let (file, library) = (format!("{name}.c"), self.path(format!("lib{name}.so")));
+        let file = format!("{name}.c");
+        let library = self.path(format!("lib{name}.so"));
         self.write(&file, source);
         let built = Ran::from(
             self.tool("cc")

@@ -25,7 +25,10 @@ fn every_sketch_and_command_runs() {
                 assert!(ran.err.is_empty() || page.ends_with("own-kernel.md"), "{}", ran.err);
                 count += 1;
             }
-            for line in text.lines().filter(|_| language == "sh").filter_map(|line| line.strip_prefix("pixcl ")) {
+            if language != "sh" {
+                continue;
+            }
+            for line in text.lines().filter_map(|line| line.strip_prefix("pixcl ")) {
                 let line = line.split(" # ").next().unwrap();
                 // A window must end, and a benchmark needn't be long.
                 let extra = match words(line)[0] {
@@ -44,7 +47,8 @@ fn every_sketch_and_command_runs() {
 #[test]
 fn the_man_page_the_completions_and_the_manual_have_every_option() {
     let sandbox = Sandbox::new();
-    let (man, completions) = (sandbox.ok("man").out.replace("\\-", "-"), sandbox.ok("completions zsh").out);
+    let man = sandbox.ok("man").out.replace("\\-", "-");
+    let completions = sandbox.ok("completions zsh").out;
     let manual = include_str!("../../docs/command-line.md");
     for command in ["", "new", "render", "bench", "doctor"] {
         let help = sandbox.ok(&format!("{command} -h")).out;

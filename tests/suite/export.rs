@@ -30,7 +30,9 @@ fn decoded(sandbox: &Sandbox, file: &str) -> Vec<u8> {
 
 /// With the colour of every clear pixel dropped.
 fn visible(mut bytes: Vec<u8>) -> Vec<u8> {
-    bytes.chunks_mut(4).filter(|pixel| pixel[3] == 0).for_each(|pixel| pixel.fill(0));
+    for pixel in bytes.chunks_mut(4).filter(|pixel| pixel[3] == 0) {
+        pixel.fill(0);
+    }
     bytes
 }
 
@@ -74,7 +76,8 @@ fn a_sheet_has_each_frame_where_its_json_says() {
     let sandbox = Sandbox::with(MOVING);
     sandbox.ok("render a.cl --sheet --frames 7 --fps 30 -o 'my \"x\".png'");
     let json: serde_json::Value = serde_json::from_slice(&sandbox.read("my \"x\".json")).unwrap();
-    let (sheet, frames) = (sandbox.image(json["meta"]["image"].as_str().unwrap()), json["frames"].as_array().unwrap());
+    let sheet = sandbox.image(json["meta"]["image"].as_str().unwrap());
+    let frames = json["frames"].as_array().unwrap();
     let cut = |frame: &serde_json::Value| {
         let [x, y, w, h] = ["x", "y", "w", "h"].map(|key| frame["frame"][key].as_u64().unwrap() as u32);
         image::imageops::crop_imm(&sheet, x, y, w, h).to_image().into_raw()
@@ -115,7 +118,8 @@ fn a_quantised_gif_says_so_and_still_areas_do_not_flicker() {
         assert!(
             sandbox.ok(&format!("render a.cl {options} -o a.gif")).err.contains("10 frames had more than 256 colours")
         );
-        let (shown, exact) = (visible(decoded(&sandbox, "a.gif")), visible(raw(&sandbox, options)));
+        let shown = visible(decoded(&sandbox, "a.gif"));
+        let exact = visible(raw(&sandbox, options));
         assert!(shown.chunks(41 * 23 * 4).all(|frame| frame[..41 * 14 * 4] == shown[..41 * 14 * 4]), "{options}");
         let error = shown.iter().zip(&exact).map(|(a, b)| u32::from(a.abs_diff(*b))).sum::<u32>() as usize;
         assert!(shown.len() == exact.len() && error < 6 * exact.len(), "{options}: {error}");

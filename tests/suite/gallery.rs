@@ -44,7 +44,8 @@ fn each_is_clean_under_oclgrind() {
 }
 
 pub fn life(sandbox: &Sandbox) {
-    let (width, height) = (37, 23);
+    let width = 37;
+    let height = 23;
     let bytes = sandbox.ok(&format!("render life --size {width}x{height} --seed 5 --frames 40 -o -")).bytes;
     let boards: Vec<Vec<_>> =
         bytes.chunks(4 * width * height).map(|frame| frame.chunks(4).map(|pixel| pixel[1] >= 200).collect()).collect();
@@ -63,7 +64,9 @@ pub fn life(sandbox: &Sandbox) {
 }
 
 pub fn blur(sandbox: &Sandbox) {
-    let (photo, sigma, radius) = (pattern(41, 29), 1.7f64, 6i32);
+    let photo = pattern(41, 29);
+    let sigma = 1.7f64;
+    let radius = 6i32;
     photo.save(sandbox.path("photo.png")).unwrap();
     let blurred = sandbox.render(&format!("blur --input photo.png --set sigma={sigma}"));
     assert_eq!(blurred.dimensions(), photo.dimensions());

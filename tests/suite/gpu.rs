@@ -3,7 +3,7 @@
 use crate::{
     bad_input, bench,
     common::{live::*, *},
-    faults, foreign, gallery, library, palettes, reload, sketches, soak, state, window,
+    faults, foreign, gallery, library, palettes, reload, sketches, soak, state, texture, window,
 };
 
 /// A desktop, and the routes that work on its GPU.
@@ -94,6 +94,12 @@ fn a_slow_kernel_times_out_at_its_trial() {
     desktop.write("a.cl", faults::faulty(3, "0", ""));
     live.until("the fix", || live.colour().is_some_and(|colour| colour[0] == 3));
     live.quit();
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn misuses_of_the_texture_do_no_harm() {
+    texture::misuses();
 }
 
 #[test]

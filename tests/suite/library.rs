@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pixcl::{Error, Frames, Size, Sketch};
+use pixcl::{Error, Frames, Size, Sketch, UsageError};
 
 use crate::common::{live::*, *};
 
@@ -44,6 +44,8 @@ fn frames_come_in_order_with_and_without_reading_ahead() {
 fn errors_are_typed() {
     let error = |sketch: Sketch| Frames::new(&sketch.timeout(Duration::from_secs(9)), 60.0).err().unwrap();
     assert!(matches!(error(Sketch::file("nowhere.cl")), Error::Io { .. }));
-    assert!(matches!(error(Sketch::file("plasma").set("nope", 1)), Error::Usage(_)));
+    assert!(
+        matches!(error(Sketch::file("plasma").set("nope", 1)), Error::Usage(UsageError::BadValue { name, .. }) if name == "nope")
+    );
     assert!(matches!(error(Sketch::source("\n#pragma pixcl nope")), Error::Sketch(list) if list[0].place.line == 2));
 }

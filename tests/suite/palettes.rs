@@ -95,5 +95,5 @@ fn the_dither_can_be_set_alone() {
     assert!(
         dithered == sandbox.render("a.cl --pragma 'palette cga dither=bayer4'") && dithered != sandbox.render("a.cl")
     );
-    sandbox.fails("check a.cl --palette 'cga dither=bayer4'", 2, "write --pragma 'palette cga dither=bayer4'");
+    sandbox.fails("check a.cl --palette 'cga dither=bayer4'", 2, "give the pragma `palette cga dither=bayer4`");
 }

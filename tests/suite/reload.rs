@@ -1,6 +1,6 @@
 //! Every way of saving, and every kind of mistake in what is saved.
 
-use std::{fs, io::Write, os::unix::fs::symlink, thread::sleep, time::Duration};
+use std::{fs, io::Write, os::unix::fs::symlink};
 
 use crate::common::{live::*, *};
 
@@ -12,7 +12,8 @@ fn red(level: u8) -> String {
 
 pub fn every_way_of_saving(desktop: &Desktop) {
     desktop.write("a.cl", red(1));
-    let (live, file) = (desktop.open(&format!("a.cl {WINDOW}")), desktop.path("a.cl"));
+    let live = desktop.open_with_log(&format!("a.cl {WINDOW}"));
+    let file = desktop.path("a.cl");
     live.shows([1, 0, 0]);
 
     let in_place = |name: &str, text: &str| {
@@ -21,8 +22,7 @@ pub fn every_way_of_saving(desktop: &Desktop) {
     in_place("a.cl", &red(2));
     live.shows([2, 0, 0]);
 
-    let mut truncated = fs::File::create(&file).unwrap();
-    sleep(Duration::from_millis(30));
+    let mut truncated = live.after("have changed", || fs::File::create(&file).unwrap());
     truncated.write_all(red(3).as_bytes()).unwrap();
     live.shows([3, 0, 0]);
 
@@ -43,8 +43,13 @@ pub fn every_way_of_saving(desktop: &Desktop) {
     live.shows([7, 0, 0]);
 
     for level in 10..40 {
-        desktop.write("a.cl", red(level));
-        sleep(Duration::from_millis(u64::from(level % 4) * 8));
+        // Some of these saves come before the last has been noticed, and some during its build or its trial.
+        let save = || desktop.write("a.cl", red(level));
+        match level % 4 {
+            0 => live.after("reload: Build", save),
+            1 => live.after("reload: Try", save),
+            _ => save(),
+        }
     }
     live.shows([39, 0, 0]);
 
@@ -59,8 +64,7 @@ pub fn every_way_of_saving(desktop: &Desktop) {
     live.shows([42, 0, 0]);
 
     let reloads = live.log().matches("reloaded").count();
-    in_place("new/deep/h.h", "#define H 42");
-    sleep(Duration::from_millis(500));
+    live.after("have not changed", || in_place("new/deep/h.h", "#define H 42"));
     in_place("new/deep/h.h", "#define H 43");
     live.shows([43, 0, 0]);
     assert_eq!(live.log().matches("reloaded").count(), reloads + 1, "a save that changed nothing was built");
@@ -155,7 +159,8 @@ fn palettes_and_pictures_are_watched_too() {
 pub fn churn(desktop: &Desktop, count: u32, options: &str) -> [Footprint; 2] {
     let source = |turn: u32| solid(", global int *state", &format!("{}, {}, (state[x] = 0)", turn % 256, turn / 256));
     desktop.write("a.cl", source(0));
-    let (live, mut early) = (desktop.open(&format!("a.cl --size window {WINDOW} {options}")), Footprint::default());
+    let live = desktop.open(&format!("a.cl --size window {WINDOW} {options}"));
+    let mut early = Footprint::default();
     for turn in 1..=count {
         desktop.write("a.cl", source(turn));
         live.x(&format!("windowsize % {} {}", 200 + turn * 7 % 101, 150 + turn * 13 % 97));
@@ -196,4 +201,19 @@ fn an_edited_once_pass_fills_its_table_afresh_even_when_paused() {
     live.titled("paused");
     desktop.write("a.cl", source(7));
     live.shows([7; 3]);
+}
+
+#[test]
+fn the_log_tells_the_story_of_a_start_and_a_save() {
+    let desktop = Desktop::with(red(1));
+    let live = desktop.open_with_log(&format!("a.cl {WINDOW}"));
+    live.shows([1, 0, 0]);
+    desktop.write("a.cl", "#pragma pixcl loop 2\n".to_owned() + &solid("", "oops"));
+    // The last of these is what PoCL prints in the helper.
+    for text in
+        ["chose device 0", "self-test of readback", "options \"-cl-kernel-arg-info\"", "reload: HandOver", "generated"]
+    {
+        live.says(text);
+    }
+    live.quit();
 }

@@ -178,7 +178,8 @@ const COPY: &str = "kernel void k(read_only image2d_t photo, write_only image2d_
 
 #[test]
 fn every_kind_of_picture_is_an_input() {
-    let (sandbox, mut clear) = (Sandbox::with(COPY), pattern(9, 5));
+    let sandbox = Sandbox::with(COPY);
+    let mut clear = pattern(9, 5);
     clear.get_pixel_mut(1, 1).0[3] = 77;
     let clear = DynamicImage::from(clear);
     let kinds: [DynamicImage; 5] = [
@@ -211,7 +212,8 @@ fn every_kind_of_picture_is_an_input() {
 
 #[test]
 fn a_photo_is_turned_as_its_exif_says() {
-    let (sandbox, mut jpeg) = (Sandbox::with(COPY), Vec::new());
+    let sandbox = Sandbox::with(COPY);
+    let mut jpeg = Vec::new();
     let left_is_white = image::RgbImage::from_fn(32, 16, |x, _| [if x < 16 { 255 } else { 0 }; 3].into());
     let mut encoder = image::codecs::jpeg::JpegEncoder::new(&mut jpeg);
     encoder.set_exif_metadata(b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0".to_vec()).unwrap();

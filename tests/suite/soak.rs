@@ -10,7 +10,8 @@ use crate::{
 /// Some saves overrun a buffer. With `wild`, some also write far outside it, which is not for a GPU that others use.
 pub fn soak(desktop: &Desktop, wild: bool) {
     let number = |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let (seconds, mut state) = (number("PIXCL_SOAK_SECONDS", 0), number("PIXCL_SOAK_SEED", 1));
+    let seconds = number("PIXCL_SOAK_SECONDS", 0);
+    let mut state = number("PIXCL_SOAK_SEED", 1);
     let mut random = move |below: u64| {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (state >> 33) % below
@@ -39,7 +40,10 @@ pub fn soak(desktop: &Desktop, wild: bool) {
         (faulty(0, "1", WILD_WRITE), "crashed at its trial"),
     ];
     let crashes = &crashes[..if wild { 3 } else { 2 }];
-    let (viewer, start, mut marks, mut steps) = (live.worker(), Instant::now(), Vec::new(), 0);
+    let viewer = live.worker();
+    let start = Instant::now();
+    let mut marks = Vec::new();
+    let mut steps = 0;
     while steps < 120 || start.elapsed() < Duration::from_secs(seconds) {
         let red = random(250) as u8;
         match random(12) {

@@ -23,7 +23,8 @@ fn reds(sandbox: &Sandbox) -> Vec<u8> {
 }
 
 pub fn hidden_uses(sandbox: &Sandbox) {
-    let (previous, cell) = ("global const int *prev_a, ", "#define CELL(n) a[n]\n#define OLD(n) CELL(n)");
+    let previous = "global const int *prev_a, ";
+    let cell = "#define CELL(n) a[n]\n#define OLD(n) CELL(n)";
     let overloads = "__attribute__((overloadable)) void add(global int *p) { *p += 10; }
         __attribute__((overloadable)) float add(global float *p) { return *p; }";
     for (prelude, arguments, body) in [

@@ -129,8 +129,11 @@ fn a_recording_is_one_whole_loop() {
     live.says("reloaded");
     live.keys("g");
     live.titled("recording");
-    let (family, mut live) = (live.family(), live);
-    family.iter().for_each(|&process| signal("INT", process));
+    let family = live.family();
+    let mut live = live;
+    for &process in &family {
+        signal("INT", process);
+    }
     assert_eq!(live.ends(&family), Some(130));
     assert!(desktop.read("a-002.gif").ends_with(b";"));
 }

@@ -41,17 +41,17 @@ impl Indexer {
     pub fn new(clip: &Clip) -> Self {
         let entries =
             clip.palette.iter().map(|&[r, g, b, a]| if clip.alpha && a == 0 { CLEAR } else { [r, g, b, 255] });
-        let palette: Vec<_> = entries.filter(|_| clip.palette.len() <= 256).collect();
-        let (exact, shown) = (Table::new(palette.clone()), vec![CLEAR; clip.size.area()]);
+        let palette: Vec<_> = if clip.palette.len() <= 256 { entries.collect() } else { Vec::new() };
+        let exact = Table::new(palette.clone());
+        let shown = vec![CLEAR; clip.size.area()];
         Self { alpha: clip.alpha, palette, exact, quantiser: None, previous: None, shown, quantised: 0 }
     }
 
     pub fn index(&mut self, mut pixels: Pixels) -> Indexed {
         if self.alpha {
-            pixels
-                .rgba_mut()
-                .iter_mut()
-                .for_each(|pixel| *pixel = if pixel[3] < 128 { CLEAR } else { [pixel[0], pixel[1], pixel[2], 255] });
+            for pixel in pixels.rgba_mut() {
+                *pixel = if pixel[3] < 128 { CLEAR } else { [pixel[0], pixel[1], pixel[2], 255] };
+            }
         }
         let indexed = self.exactly(pixels.rgba()).unwrap_or_else(|| self.approximately(pixels.rgba()));
         self.previous = Some(pixels);
@@ -94,16 +94,17 @@ impl Indexer {
                 // A frame with alpha is drawn whole, so the colours of its still pixels must stay in the table.
                 let still = (0..pixels.len()).filter(|&at| self.alpha && is_still(at)).map(|at| self.shown[at]);
                 let mut kept = Table::new(if self.alpha { vec![CLEAR] } else { Vec::new() });
-                still.for_each(|colour| {
+                for colour in still {
                     if kept.colours.len() < 224 {
                         kept.index(colour);
                     }
-                });
+                }
                 let room = 255 - kept.colours.len();
                 Quantiser::new(&sample, kept, if self.alpha { room * 3 / 4 } else { room })
             });
         let mut cell = |(at, shown): (usize, &mut Colour)| {
-            let (pixel, is_still) = (pixels[at], is_still(at));
+            let pixel = pixels[at];
+            let is_still = is_still(at);
             if is_still && !self.alpha {
                 return SAME | KEEP;
             }

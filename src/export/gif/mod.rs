@@ -11,14 +11,14 @@ use std::{
 use colours::{Indexed, Indexer, KEEP, SAME};
 
 use super::{Clip, Encoder, failed, ordered::Ordered};
-use crate::{Error, Pixels, Result};
+use crate::{Error, ExportError, LimitError, Pixels, Result};
 
 type Writer = gif::Encoder<BufWriter<File>>;
 
 pub struct Gif {
     clip: Clip,
     file: Option<BufWriter<File>>,
-    /// Made at the first frame, whose colours are the global table.
+    /// It is made at the first frame, whose colours are the global table.
     writer: Option<Writer>,
     global: Vec<u8>,
     indexer: Indexer,
@@ -33,7 +33,7 @@ pub struct Gif {
 fn write_failed(error: gif::EncodingError) -> Error {
     match error {
         gif::EncodingError::Io(error) => failed(error),
-        other => Error::Export(format!("cannot encode the GIF: {other}")),
+        other => ExportError::Gif { reason: other.to_string() }.into(),
     }
 }
 
@@ -60,10 +60,11 @@ impl Gif {
 
     pub fn new(path: &Path, clip: &Clip) -> Result<Self> {
         if due(1, clip.fps) >= u16::MAX.into() {
-            return Err(Error::Limit("a GIF's frame can last 655 s at most: raise --fps".into()));
+            return Err(LimitError::GifDelay.into());
         }
         let file = Some(BufWriter::new(File::create(path).map_err(failed)?));
-        let (indexer, jobs) = (Indexer::new(clip), Ordered::new(clip.size));
+        let indexer = Indexer::new(clip);
+        let jobs = Ordered::new(clip.size);
         Ok(Self {
             clip: clip.clone(),
             file,
@@ -77,6 +78,7 @@ impl Gif {
         })
     }
 
+    #[cfg(feature = "cli")]
     /// Makes the GIF `path` from the whole frames of one that was `cut` short, and says whether there were any.
     pub fn mend(cut: &Path, path: &Path) -> Result<bool> {
         let mut options = gif::DecodeOptions::new();
@@ -86,9 +88,13 @@ impl Gif {
         let file = BufWriter::new(File::create(path).map_err(failed)?);
         let mut writer =
             begin(file, [decoder.width(), decoder.height()], decoder.global_palette().unwrap_or_default())?;
-        let mut frames = decoder.into_iter().map_while(Result::ok);
-        let any = frames.try_fold(false, |_, frame| writer.write_lzw_pre_encoded_frame(&frame).map(|()| true));
-        end(writer).and(any.map_err(write_failed))
+        let mut has_frames = false;
+        for frame in decoder.into_iter().map_while(Result::ok) {
+            writer.write_lzw_pre_encoded_frame(&frame).map_err(write_failed)?;
+            has_frames = true;
+        }
+        end(writer)?;
+        Ok(has_frames)
     }
 
     /// Lets the time of `frames` frames pass with no new picture.
@@ -101,7 +107,7 @@ impl Gif {
         let (Some((mut frame, start)), Some(writer)) = (self.held.take(), &mut self.writer) else { return Ok(()) };
         frame.delay = until.saturating_sub(start).clamp(SHORTEST, u16::MAX.into()) as u16;
         writer.write_lzw_pre_encoded_frame(&frame).map_err(write_failed)?;
-        // For `mend`.
+        // After a crash, `mend` can then save every frame so far.
         writer.get_mut().flush().map_err(failed)
     }
 
@@ -114,7 +120,8 @@ impl Gif {
 
 impl Encoder for Gif {
     fn frame(&mut self, pixels: Pixels) -> Result<()> {
-        let (fps, number) = (self.clip.fps, self.count);
+        let fps = self.clip.fps;
+        let number = self.count;
         self.count += 1;
         let start = if fps > Self::MAX_FPS {
             SHORTEST * (number as f64 * Self::MAX_FPS / fps) as u64
@@ -130,10 +137,12 @@ impl Encoder for Gif {
         let mut table: Vec<_> = indexed.table.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
         // One spare entry, for pixels that don't change.
         table.resize((table.len() + 3).min(768), 0);
-        let (size, alpha) = (self.clip.size, self.clip.alpha);
+        let size = self.clip.size;
+        let alpha = self.clip.alpha;
         if let Some(file) = self.file.take() {
             let writer = begin(file, [size.width as u16, size.height as u16], &table)?;
-            (self.writer, self.global) = (Some(writer), table.clone());
+            self.writer = Some(writer);
+            self.global = table.clone();
         }
         let palette = (table != self.global).then_some(table);
         let done = self.jobs.push(move || {
@@ -150,7 +159,7 @@ impl Encoder for Gif {
             self.hold(frame)?;
         }
         self.write_held(due(self.count, self.clip.fps))?;
-        end(self.writer.take().ok_or_else(|| Error::Export("there was no frame to write".into()))?)?;
+        end(self.writer.take().ok_or(ExportError::NoFrames)?)?;
         let count = self.indexer.quantised;
         Ok((count > 0).then(|| {
             format!("{count} frames had more than 256 colours, and were quantised: a palette keeps a GIF exact")
@@ -172,7 +181,7 @@ fn whole(indexed: &Indexed, size: crate::Size) -> gif::Frame<'static> {
             .or(Some(indexed.table.len()))
             .and_then(|at| at.try_into().ok()),
         dispose: gif::DisposalMethod::Background,
-        ..<_>::default()
+        ..gif::Frame::default()
     }
 }
 
@@ -186,8 +195,8 @@ fn changes(indexed: &Indexed, size: crate::Size) -> gif::Frame<'static> {
         .filter_map(|(y, row)| Some((y, row.iter().position(is_new)?, row.iter().rposition(is_new)?)))
         .collect();
     let (top, bottom) = spans.first().zip(spans.last()).map_or((0, 0), |(first, last)| (first.0, last.0));
-    let (left, right) =
-        (spans.iter().map(|span| span.1).min().unwrap_or(0), spans.iter().map(|span| span.2).max().unwrap_or(0));
+    let left = spans.iter().map(|span| span.1).min().unwrap_or(0);
+    let right = spans.iter().map(|span| span.2).max().unwrap_or(0);
     let cells: Vec<_> = rows[top..=bottom].iter().flat_map(|row| &row[left..=right]).copied().collect();
 
     // Leaving out the pixels that stay helps over a still background, and hurts where everything moves.
@@ -204,7 +213,7 @@ fn changes(indexed: &Indexed, size: crate::Size) -> gif::Frame<'static> {
         transparent: spare.filter(|spare| buffer.contains(spare)),
         buffer: buffer.into(),
         dispose: gif::DisposalMethod::Keep,
-        ..<_>::default()
+        ..gif::Frame::default()
     }
 }
 
@@ -231,7 +240,8 @@ mod tests {
             gif.frame(pixels).unwrap();
         }
         gif.finish().unwrap();
-        let (whole, mut lengths) = (std::fs::read(&cut).unwrap(), Vec::new());
+        let whole = std::fs::read(&cut).unwrap();
+        let mut lengths = Vec::new();
         for length in 0..=whole.len() {
             std::fs::write(&cut, &whole[..length]).unwrap();
             if Gif::mend(&cut, &mended).unwrap() {

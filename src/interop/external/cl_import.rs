@@ -15,7 +15,7 @@ use ocl::{
 
 use super::hand_over;
 use crate::{
-    Error, Result, Size,
+    Error, Result, RouteError, Size,
     cl::{Context, Device, Event, Image, check},
     pixels::Format,
 };
@@ -38,7 +38,7 @@ type CreateImage = unsafe extern "system" fn(
 ) -> cl_mem;
 type Transfer =
     unsafe extern "system" fn(cl_command_queue, u32, *const cl_mem, u32, *const cl_event, *mut cl_event) -> i32;
-type Order = unsafe extern "system" fn(
+type SignalSemaphores = unsafe extern "system" fn(
     cl_command_queue,
     u32,
     *const RawSemaphore,
@@ -49,20 +49,24 @@ type Order = unsafe extern "system" fn(
 ) -> i32;
 
 #[derive(Clone)]
-pub struct Api {
+pub struct ClImporter {
     context: Context,
     create_image: CreateImage,
     acquire: Transfer,
     release: Transfer,
     create_semaphore: unsafe extern "system" fn(cl_context, *const u64, *mut i32) -> RawSemaphore,
     release_semaphore: unsafe extern "system" fn(RawSemaphore) -> i32,
-    signal: Order,
+    signal: SignalSemaphores,
 }
 
 pub fn missing_extension(device: &Device) -> Option<&'static str> {
     ["cl_khr_external_memory_opaque_fd", "cl_khr_external_semaphore_opaque_fd"]
         .into_iter()
         .find(|name| !device.has(name))
+}
+
+fn lacks(device: &Device, feature: &str) -> Error {
+    RouteError::NoClImport { device: device.name.clone(), feature: feature.into() }.into()
 }
 
 /// # Safety
@@ -72,24 +76,24 @@ unsafe fn function<F>(device: &Device, name: &CStr) -> Result<F> {
     unsafe {
         let address = ffi::clGetExtensionFunctionAddressForPlatform(device.platform.as_ptr(), name.as_ptr());
         if address.is_null() {
-            return Err(Error::Route(format!("{} lacks {}", device.name, name.to_string_lossy())));
+            return Err(lacks(device, &name.to_string_lossy()));
         }
         Ok(mem::transmute_copy(&address))
     }
 }
 
-impl Api {
+impl ClImporter {
     pub fn load(context: &Context) -> Result<Self> {
         let device = &context.device;
         if let Some(name) = missing_extension(device) {
-            return Err(Error::Route(format!("{} lacks {name}", device.name)));
+            return Err(lacks(device, name));
         }
         // SAFETY: the fields have the types that OpenCL 3.0 and the extensions specify.
         unsafe {
-            // Looked up rather than linked, so that the program still starts with an older loader.
+            // It is looked up rather than linked, so that the program still starts with an older loader.
             let create_image = *libloading::os::unix::Library::this()
                 .get::<CreateImage>(b"clCreateImageWithProperties")
-                .map_err(|_| Error::Route("the OpenCL loader is older than 3.0".into()))?;
+                .map_err(|_| RouteError::Failed("the OpenCL loader is older than 3.0".into()))?;
             Ok(Self {
                 context: context.clone(),
                 create_image,
@@ -103,14 +107,18 @@ impl Api {
     }
 
     /// The RGBA8 image of `size` that the memory behind `fd` holds.
-    pub fn image(&self, fd: &Loan, size: Size) -> Result<Image> {
+    pub fn image(&self, fd: &LentDescriptor, size: Size) -> Result<Image> {
         let (format, descriptor) = Image::describe(size, Format::Rgba8);
-        let (format, descriptor) = (format.to_raw(), descriptor.to_raw());
-        let (context, device, mut status) = (self.context.ocl().as_ptr(), self.context.device.id.as_raw(), 0);
+        let format = format.to_raw();
+        let descriptor = descriptor.to_raw();
+        let context = self.context.ocl().as_ptr();
+        let device = self.context.device.id.as_raw();
+        let mut status = 0;
         let properties = [MEMORY_HANDLE_OPAQUE_FD, fd.number as u64, DEVICE_HANDLE_LIST, device as u64, 0, 0];
         // SAFETY: the properties end with a zero, and the image is wrapped only if made, as what it was asked to be.
         unsafe {
-            let (properties, flags) = (properties.as_ptr(), ffi::CL_MEM_READ_WRITE);
+            let properties = properties.as_ptr();
+            let flags = ffi::CL_MEM_READ_WRITE;
             let raw =
                 (self.create_image)(context, properties, flags, &format, &descriptor, ptr::null_mut(), &mut status);
             check("clCreateImageWithProperties", status)?;
@@ -118,7 +126,7 @@ impl Api {
         }
     }
 
-    pub fn semaphore(&self, fd: OwnedFd) -> Result<Semaphore> {
+    pub fn semaphore(&self, fd: OwnedFd) -> Result<ClSemaphore> {
         hand_over(fd, |fd| {
             // No device list: the context has one device, and the list's name changed when the extension was finalised.
             let properties = [SEMAPHORE_TYPE, SEMAPHORE_TYPE_BINARY, SEMAPHORE_HANDLE_OPAQUE_FD, fd as u64, 0];
@@ -126,7 +134,7 @@ impl Api {
             // SAFETY: the properties end with a zero.
             let raw = unsafe { (self.create_semaphore)(self.context.ocl().as_ptr(), properties.as_ptr(), &mut status) };
             check("clCreateSemaphoreWithPropertiesKHR", status)?;
-            Ok(Semaphore { api: self.clone(), raw })
+            Ok(ClSemaphore { api: self.clone(), raw })
         })
     }
 
@@ -149,19 +157,19 @@ fn transfer(function: Transfer, queue: &ocl::Queue, images: &[&Image]) -> i32 {
 ///
 /// OpenCL should take it over, but NVIDIA's driver closes only some, when the image is released. So it gets a number
 /// far above those being handed out, where a second close finds nothing, and is closed if it is still there.
-pub struct Loan {
+pub struct LentDescriptor {
     number: RawFd,
     file: Option<PathBuf>,
 }
 
-impl Loan {
-    /// Within the usual limit of 1024.
+impl LentDescriptor {
+    /// This is within the usual limit of 1024.
     const LOWEST: RawFd = 900;
 
     pub fn new(fd: OwnedFd) -> Result<Self> {
         // SAFETY: duplicating an open descriptor has no other effect.
         match unsafe { libc::fcntl(fd.as_raw_fd(), libc::F_DUPFD_CLOEXEC, Self::LOWEST) } {
-            -1 => Err(Error::Route(format!("no file descriptor is free: {}", io::Error::last_os_error()))),
+            -1 => Err(Error::io("get a file descriptor")(io::Error::last_os_error())),
             number => Ok(Self { number, file: Self::file(number) }),
         }
     }
@@ -171,7 +179,7 @@ impl Loan {
     }
 }
 
-impl Drop for Loan {
+impl Drop for LentDescriptor {
     fn drop(&mut self) {
         if self.file.is_some() && Self::file(self.number) == self.file {
             // SAFETY: it is still the descriptor that `new` made, and its image has gone.
@@ -180,14 +188,15 @@ impl Drop for Loan {
     }
 }
 
-pub struct Semaphore {
-    api: Api,
+pub struct ClSemaphore {
+    api: ClImporter,
     raw: RawSemaphore,
 }
 
-impl Semaphore {
+impl ClSemaphore {
     pub fn signal(&self, queue: &ocl::Queue) -> Result<Event> {
-        let (name, mut status) = ("clEnqueueSignalSemaphoresKHR", 0);
+        let name = "clEnqueueSignalSemaphoresKHR";
+        let mut status = 0;
         let event = Event::of(name, |mut event| {
             // SAFETY: one binary semaphore needs no payload, and the event's place is valid.
             status = unsafe {
@@ -199,7 +208,7 @@ impl Semaphore {
     }
 }
 
-impl Drop for Semaphore {
+impl Drop for ClSemaphore {
     fn drop(&mut self) {
         // SAFETY: this is its one owner.
         unsafe { (self.api.release_semaphore)(self.raw) };

@@ -11,7 +11,7 @@ use glutin::{display::GetGlDisplay, prelude::*};
 
 use super::hand_over;
 use crate::{
-    Error, Result, Size,
+    Result, RouteError, Size,
     gl::{Gl, Texture},
 };
 
@@ -22,10 +22,10 @@ const DEVICE_UUID: u32 = 0x9597;
 type Create = unsafe extern "system" fn(i32, *mut u32);
 type Delete = unsafe extern "system" fn(i32, *const u32);
 /// A semaphore, then the buffers, the textures and their layouts that it orders.
-type Order = unsafe extern "system" fn(u32, u32, *const u32, u32, *const u32, *const u32);
+type WaitSemaphore = unsafe extern "system" fn(u32, u32, *const u32, u32, *const u32, *const u32);
 
 #[derive(Clone)]
-pub struct Api {
+pub struct GlImporter {
     gl: Gl,
     get_bytes: unsafe extern "system" fn(u32, u32, *mut u8),
     create_memory: Create,
@@ -35,7 +35,7 @@ pub struct Api {
     create_semaphores: Create,
     delete_semaphores: Delete,
     import_semaphore: unsafe extern "system" fn(u32, u32, i32),
-    wait: Order,
+    wait: WaitSemaphore,
 }
 
 /// # Safety
@@ -43,16 +43,16 @@ pub struct Api {
 unsafe fn function<F>(gl: &Gl, name: &CStr) -> Result<F> {
     let address: *const c_void = gl.context().display().get_proc_address(name);
     if address.is_null() {
-        return Err(Error::Route(format!("OpenGL lacks {}", name.to_string_lossy())));
+        return Err(RouteError::NoGlImport { renderer: gl.renderer(), feature: name.to_string_lossy().into() }.into());
     }
     // SAFETY: the caller vouches for the type.
     Ok(unsafe { mem::transmute_copy(&address) })
 }
 
-impl Api {
+impl GlImporter {
     pub fn load(gl: &Gl) -> Result<Self> {
         if let Some(name) = ["GL_EXT_memory_object_fd", "GL_EXT_semaphore_fd"].iter().find(|name| !gl.has(name)) {
-            return Err(Error::Route(format!("{} lacks {name}", gl.renderer())));
+            return Err(RouteError::NoGlImport { renderer: gl.renderer(), feature: (*name).into() }.into());
         }
         // SAFETY: the fields have the types that the two extensions specify.
         unsafe {
@@ -78,8 +78,8 @@ impl Api {
         uuid
     }
 
-    pub fn memory(&self, fd: OwnedFd, bytes: u64) -> Result<Memory> {
-        let mut memory = Memory { api: self.clone(), name: 0 };
+    pub fn memory(&self, fd: OwnedFd, bytes: u64) -> Result<GlMemory> {
+        let mut memory = GlMemory { api: self.clone(), name: 0 };
         hand_over(fd, |fd| {
             // SAFETY: one name is asked for, and the descriptor is open.
             self.gl.checked("import memory", || unsafe {
@@ -90,8 +90,8 @@ impl Api {
         Ok(memory)
     }
 
-    pub fn semaphore(&self, fd: OwnedFd) -> Result<Semaphore> {
-        let mut semaphore = Semaphore { api: self.clone(), name: 0 };
+    pub fn semaphore(&self, fd: OwnedFd) -> Result<GlSemaphore> {
+        let mut semaphore = GlSemaphore { api: self.clone(), name: 0 };
         hand_over(fd, |fd| {
             // SAFETY: one name is asked for, and the descriptor is open.
             self.gl.checked("import a semaphore", || unsafe {
@@ -103,15 +103,16 @@ impl Api {
     }
 }
 
-pub struct Memory {
-    api: Api,
+pub struct GlMemory {
+    api: GlImporter,
     name: u32,
 }
 
-impl Memory {
+impl GlMemory {
     /// The RGBA8 image of `size` that the memory holds.
     pub fn texture(&self, size: Size) -> Result<Texture> {
-        let (width, height) = (size.width as i32, size.height as i32);
+        let width = size.width as i32;
+        let height = size.height as i32;
         // SAFETY: the call takes no pointers, and GL checks that the memory is large enough.
         Texture::with_storage(&self.api.gl, size, || unsafe {
             (self.api.texture_storage)(glow::TEXTURE_2D, 1, glow::RGBA8, width, height, self.name, 0);
@@ -119,19 +120,19 @@ impl Memory {
     }
 }
 
-impl Drop for Memory {
+impl Drop for GlMemory {
     fn drop(&mut self) {
         // SAFETY: this is its one owner.
         self.api.gl.free(|_| unsafe { (self.api.delete_memory)(1, &self.name) });
     }
 }
 
-pub struct Semaphore {
-    api: Api,
+pub struct GlSemaphore {
+    api: GlImporter,
     name: u32,
 }
 
-impl Semaphore {
+impl GlSemaphore {
     /// Holds back the commands that follow until the semaphore is signalled, and shows them the new `textures`.
     pub fn wait<'a>(&self, textures: impl Iterator<Item = &'a Texture>) {
         let (names, layouts): (Vec<_>, Vec<_>) =
@@ -141,7 +142,7 @@ impl Semaphore {
     }
 }
 
-impl Drop for Semaphore {
+impl Drop for GlSemaphore {
     fn drop(&mut self) {
         // SAFETY: this is its one owner.
         self.api.gl.free(|_| unsafe { (self.api.delete_semaphores)(1, &self.name) });

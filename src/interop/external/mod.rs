@@ -12,18 +12,22 @@ use std::{
     rc::Rc,
 };
 
+use cl_import::ClImporter;
+use gl_import::GlImporter;
+
 use super::{Batching, Ring};
 use crate::{
-    Error, Result, Size,
+    Result, RouteError, Size,
     cl::{Context, Device, Event, Image},
     gl::{Gl, Texture},
 };
 
 /// Whether OpenGL says that it runs on `device`.
 pub fn same_gpu(gl: &Gl, device: &Device) -> bool {
-    device.uuid().is_some_and(|uuid| gl_import::Api::load(gl).is_ok_and(|api| api.device_uuid() == uuid))
+    device.uuid().is_some_and(|uuid| GlImporter::load(gl).is_ok_and(|api| api.device_uuid() == uuid))
 }
 
+#[cfg(feature = "window")]
 /// Starts Vulkan ahead of need, if any of `devices` could use it.
 pub fn warm_up(devices: &[Device]) {
     if devices.iter().any(|device| cl_import::missing_extension(device).is_none()) {
@@ -38,50 +42,52 @@ fn hand_over<T>(fd: OwnedFd, import: impl FnOnce(RawFd) -> Result<T>) -> Result<
 
 /// The three APIs, on one GPU.
 pub struct Link {
-    cl: cl_import::Api,
-    gl: gl_import::Api,
+    cl: ClImporter,
+    gl: GlImporter,
     vulkan: Rc<vulkan::Allocator>,
 }
 
 impl Link {
     pub fn new(gl: &Gl, cl: &Context) -> Result<Self> {
-        let (cl_api, gl_api) = (cl_import::Api::load(cl)?, gl_import::Api::load(gl)?);
+        let cl_api = ClImporter::load(cl)?;
+        let gl_api = GlImporter::load(gl)?;
         let uuid = gl_api.device_uuid();
         if cl.device.uuid() != Some(uuid) {
-            return Err(Error::Route(format!("OpenGL runs on {}, not on {}", gl.renderer(), cl.device.name)));
+            return Err(RouteError::OtherGpu { renderer: gl.renderer(), device: cl.device.name.clone() }.into());
         }
         Ok(Self { cl: cl_api, gl: gl_api, vulkan: Rc::new(vulkan::Allocator::new(uuid)?) })
     }
 }
 
 /// The importers come first, so that they are dropped before what they import.
-struct Slot {
+struct ExternalSlot {
     image: Image,
-    _loan: cl_import::Loan,
-    cl_semaphore: cl_import::Semaphore,
+    _descriptor: cl_import::LentDescriptor,
+    cl_semaphore: cl_import::ClSemaphore,
     texture: Texture,
-    gl_semaphore: gl_import::Semaphore,
-    _gl_memory: gl_import::Memory,
-    _vulkan: (vulkan::Image, vulkan::Semaphore),
+    gl_semaphore: gl_import::GlSemaphore,
+    _gl_memory: gl_import::GlMemory,
+    _vulkan: (vulkan::ExportedImage, vulkan::ExportedSemaphore),
 }
 
 /// A batch's first semaphore holds GL back until CL has written it. The way back needs none: GL only reads, and its
 /// fences have passed before a slot is acquired again.
 pub struct ExternalRing {
-    slots: Vec<Slot>,
+    slots: Vec<ExternalSlot>,
     link: Rc<Link>,
 }
 
 impl ExternalRing {
     pub fn new(link: Rc<Link>, size: Size, slots: usize) -> Result<Self> {
         let slot = |_| {
-            let (image, semaphore) = (link.vulkan.image(size)?, link.vulkan.semaphore()?);
+            let image = link.vulkan.image(size)?;
+            let semaphore = link.vulkan.semaphore()?;
             let gl_memory = link.gl.memory(image.export()?, image.bytes)?;
-            let loan = cl_import::Loan::new(image.export()?)?;
-            Ok(Slot {
+            let descriptor = cl_import::LentDescriptor::new(image.export()?)?;
+            Ok(ExternalSlot {
                 texture: gl_memory.texture(size)?,
-                image: link.cl.image(&loan, size)?,
-                _loan: loan,
+                image: link.cl.image(&descriptor, size)?,
+                _descriptor: descriptor,
                 cl_semaphore: link.cl.semaphore(semaphore.export()?)?,
                 gl_semaphore: link.gl.semaphore(semaphore.export()?)?,
                 _gl_memory: gl_memory,
@@ -141,7 +147,7 @@ mod tests {
         // SAFETY: this import succeeds, so the descriptor is its own.
         let taken = hand_over(theirs.into(), |fd| Ok(unsafe { UnixStream::from_raw_fd(fd) })).unwrap();
         taken.local_addr().expect("it is still open");
-        hand_over(taken.into(), |_| Err::<(), _>(Error::Route("refused".into()))).unwrap_err();
+        hand_over(taken.into(), |_| Err::<(), _>(RouteError::NotOnThisSystem.into())).unwrap_err();
         assert_eq!(ours.read(&mut [0]).unwrap(), 0);
     }
 }

@@ -8,26 +8,26 @@ use std::{
 
 use ash::{khr, vk};
 
-use crate::{Error, Result, Size};
+use crate::{Result, RouteError, Size};
 
 const MEMORY_FD: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
 const SEMAPHORE_FD: vk::ExternalSemaphoreHandleTypeFlags = vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
-fn failed(action: &str) -> impl FnOnce(vk::Result) -> Error {
-    move |error| Error::Route(format!("Vulkan failed to {action}: {error:?}"))
+fn failed<E: ToString>(action: &'static str) -> impl FnOnce(E) -> RouteError {
+    move |error| RouteError::Vulkan { action, reason: error.to_string() }
 }
 
 /// The process's one instance. It is slow to make, and is never destroyed.
-pub fn instance() -> Result<&'static ash::Instance> {
-    static INSTANCE: OnceLock<Result<(ash::Entry, ash::Instance), String>> = OnceLock::new();
+pub fn instance() -> Result<&'static ash::Instance, RouteError> {
+    static INSTANCE: OnceLock<Result<(ash::Entry, ash::Instance), RouteError>> = OnceLock::new();
     // SAFETY: the loader stays loaded beside the instance, and the create info outlives the call.
     let made = INSTANCE.get_or_init(|| unsafe {
-        let entry = ash::Entry::load().map_err(|_| "the Vulkan loader (libvulkan1) is not installed")?;
+        let entry = ash::Entry::load().map_err(|_| failed("start")("its loader (libvulkan1) is not installed"))?;
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_1);
         let instance = entry.create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None);
-        Ok((entry, instance.map_err(|error| format!("Vulkan 1.1 doesn't start: {error:?}"))?))
+        Ok((entry, instance.map_err(failed("start at version 1.1"))?))
     });
-    made.as_ref().map(|(_, instance)| instance).map_err(|reason| Error::Route(reason.clone()))
+    made.as_ref().map(|(_, instance)| instance).map_err(RouteError::clone)
 }
 
 pub struct Allocator {
@@ -50,7 +50,7 @@ impl Allocator {
                     instance.get_physical_device_properties2(physical, &mut properties);
                     id.device_uuid == uuid
                 })
-                .ok_or_else(|| Error::Route("this GPU has no Vulkan driver".into()))?;
+                .ok_or_else(|| failed("open the GPU")("it has no Vulkan driver"))?;
             // A device must have a queue, though nothing is ever submitted to it.
             let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[0.0])];
             let extensions = [khr::external_memory_fd::NAME.as_ptr(), khr::external_semaphore_fd::NAME.as_ptr()];
@@ -66,7 +66,7 @@ impl Allocator {
     }
 
     /// An RGBA8 image in the GPU's own tiling.
-    pub fn image(self: &Rc<Self>, size: Size) -> Result<Image> {
+    pub fn image(self: &Rc<Self>, size: Size) -> Result<ExportedImage> {
         use vk::ImageUsageFlags as Usage;
         let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(MEMORY_FD);
         let info = vk::ImageCreateInfo::default()
@@ -90,17 +90,17 @@ impl Allocator {
                 .get_image_memory_requirements2(&vk::ImageMemoryRequirementsInfo2::default().image(handle), &mut needs);
             let needs = needs.memory_requirements;
             let mut image =
-                Image { allocator: self.clone(), handle, memory: vk::DeviceMemory::null(), bytes: needs.size };
+                ExportedImage { allocator: self.clone(), handle, memory: vk::DeviceMemory::null(), bytes: needs.size };
             // OpenCL's import has no way to say that an allocation is dedicated.
             if dedicated.requires_dedicated_allocation == vk::TRUE {
-                return Err(Error::Route("the GPU shares an image only in a dedicated allocation".into()));
+                return Err(failed("share an image")("the GPU wants a dedicated allocation").into());
             }
             let suits = |&(index, kind): &(u32, &vk::MemoryType)| {
                 needs.memory_type_bits >> index & 1 == 1
                     && kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
             };
             let (index, _) = ((0..).zip(self.memory_types.memory_types_as_slice()).find(suits))
-                .ok_or_else(|| Error::Route("the GPU has no memory that suits a shared image".into()))?;
+                .ok_or_else(|| failed("share an image")("the GPU has no memory that suits"))?;
             let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(MEMORY_FD);
             let info = vk::MemoryAllocateInfo::default()
                 .push_next(&mut export)
@@ -112,12 +112,12 @@ impl Allocator {
         }
     }
 
-    pub fn semaphore(self: &Rc<Self>) -> Result<Semaphore> {
+    pub fn semaphore(self: &Rc<Self>) -> Result<ExportedSemaphore> {
         let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(SEMAPHORE_FD);
         // SAFETY: the info outlives the call.
         let handle =
             unsafe { self.device.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut export), None) };
-        Ok(Semaphore { allocator: self.clone(), handle: handle.map_err(failed("make a semaphore"))? })
+        Ok(ExportedSemaphore { allocator: self.clone(), handle: handle.map_err(failed("make a semaphore"))? })
     }
 }
 
@@ -128,14 +128,14 @@ impl Drop for Allocator {
     }
 }
 
-pub struct Image {
+pub struct ExportedImage {
     allocator: Rc<Allocator>,
     handle: vk::Image,
     memory: vk::DeviceMemory,
     pub bytes: u64,
 }
 
-impl Image {
+impl ExportedImage {
     pub fn export(&self) -> Result<OwnedFd> {
         let info = vk::MemoryGetFdInfoKHR::default().memory(self.memory).handle_type(MEMORY_FD);
         // SAFETY: the memory was made exportable, and each call gives a new descriptor.
@@ -145,7 +145,7 @@ impl Image {
     }
 }
 
-impl Drop for Image {
+impl Drop for ExportedImage {
     fn drop(&mut self) {
         // SAFETY: this is their one owner, and freeing null memory does nothing.
         unsafe {
@@ -155,12 +155,12 @@ impl Drop for Image {
     }
 }
 
-pub struct Semaphore {
+pub struct ExportedSemaphore {
     allocator: Rc<Allocator>,
     handle: vk::Semaphore,
 }
 
-impl Semaphore {
+impl ExportedSemaphore {
     pub fn export(&self) -> Result<OwnedFd> {
         let info = vk::SemaphoreGetFdInfoKHR::default().semaphore(self.handle).handle_type(SEMAPHORE_FD);
         // SAFETY: the semaphore was made exportable, and each call gives a new descriptor.
@@ -171,7 +171,7 @@ impl Semaphore {
     }
 }
 
-impl Drop for Semaphore {
+impl Drop for ExportedSemaphore {
     fn drop(&mut self) {
         // SAFETY: this is its one owner.
         unsafe { self.allocator.device.destroy_semaphore(self.handle, None) }

@@ -8,7 +8,7 @@ use super::{constant::Integer, lex::Token, types::Type};
 
 /// All that the sketch declares outside its functions' bodies.
 #[derive(Default)]
-pub struct Program<'a> {
+pub struct TranslationUnit<'a> {
     /// The functions that have a body, in the order of the source.
     pub functions: Vec<Function<'a>>,
     /// The names of the functions that are declared without a body.

@@ -25,7 +25,7 @@ pub enum Type<'a> {
 pub struct Struct<'a> {
     pub members: &'a [Member<'a>],
     /// A union or a packed struct has none.
-    layout: Option<Layout>,
+    layout: Option<Extent>,
 }
 
 /// Two structs are the same type only if they come from the same definition.
@@ -52,7 +52,7 @@ pub struct Attributes {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Layout {
+struct Extent {
     bytes: usize,
     align: usize,
     /// How many structs deep it goes.
@@ -67,8 +67,8 @@ impl<'a> Struct<'a> {
     }
 
     /// Places the members by C's rules, and tells `visit` the offset of each.
-    fn lay_out(members: &[Member<'a>], own: Attributes, mut visit: impl FnMut(Type<'a>, usize)) -> Option<Layout> {
-        let mut whole = Layout { bytes: 0, align: own.align.max(1), depth: 1 };
+    fn lay_out(members: &[Member<'a>], own: Attributes, mut visit: impl FnMut(Type<'a>, usize)) -> Option<Extent> {
+        let mut whole = Extent { bytes: 0, align: own.align.max(1), depth: 1 };
         for member in members {
             let layout = member.of_type.layout()?;
             if member.attributes.has_unknown {
@@ -116,12 +116,12 @@ impl<'a> Type<'a> {
         self.layout().map(|layout| layout.bytes)
     }
 
-    fn layout(self) -> Option<Layout> {
+    fn layout(self) -> Option<Extent> {
         match self {
-            Self::Number(number) => Some(Layout { bytes: number.bytes(), align: number.bytes(), depth: 0 }),
+            Self::Number(number) => Some(Extent { bytes: number.bytes(), align: number.bytes(), depth: 0 }),
             Self::Array(element, length) => {
                 let layout = element.layout()?;
-                Some(Layout { bytes: layout.bytes.checked_mul(length?)?, ..layout })
+                Some(Extent { bytes: layout.bytes.checked_mul(length?)?, ..layout })
             }
             Self::Struct(definition) => definition.layout,
             Self::Pointer(_) | Self::Tag(_) | Self::Other => None,

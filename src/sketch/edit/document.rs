@@ -17,7 +17,7 @@ pub enum Edit {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Encoding {
+enum TextEncoding {
     Utf8,
     Utf16 { is_big_endian: bool },
 }
@@ -25,7 +25,7 @@ enum Encoding {
 pub struct Document {
     path: PathBuf,
     bytes: Vec<u8>,
-    encoding: Encoding,
+    encoding: TextEncoding,
     /// For each line, the offset of each of its characters and then that of its end.
     lines: Vec<Vec<usize>>,
     /// The file's first line ending.
@@ -41,9 +41,9 @@ impl Document {
             return Err(Error::file("write", path)(io::Error::other("it is read-only")));
         }
         let encoding = match bytes[..] {
-            [0xff, 0xfe, ..] => Encoding::Utf16 { is_big_endian: false },
-            [0xfe, 0xff, ..] => Encoding::Utf16 { is_big_endian: true },
-            _ => Encoding::Utf8,
+            [0xff, 0xfe, ..] => TextEncoding::Utf16 { is_big_endian: false },
+            [0xfe, 0xff, ..] => TextEncoding::Utf16 { is_big_endian: true },
+            _ => TextEncoding::Utf8,
         };
         let mut lines = vec![Vec::new()];
         let mut line_ending = None;
@@ -113,7 +113,7 @@ impl Document {
     }
 }
 
-impl Encoding {
+impl TextEncoding {
     /// The characters that pixcl reads in `bytes`, each with its offset.
     fn characters(self, bytes: &[u8]) -> Vec<(usize, char)> {
         let mut characters = Vec::new();

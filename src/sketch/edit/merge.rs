@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-pub struct Change {
+pub struct FileEdit {
     pub file: PathBuf,
     pub edit: Edit,
 }
@@ -53,7 +53,7 @@ enum State {
 
 /// The changes that make files whose pragmas are `own` say what the `new` ones do. New lines go into the `main` file,
 /// at `next_pragma`.
-pub fn changes(own: &[PragmaLine], new: &[PragmaLine], main: &Path, next_pragma: &Place) -> Parsed<Vec<Change>> {
+pub fn changes(own: &[PragmaLine], new: &[PragmaLine], main: &Path, next_pragma: &Place) -> Parsed<Vec<FileEdit>> {
     let mut pragmas: Vec<_> = own.iter().filter(|line| line.is_ours).map(Pragma::read).collect::<Parsed<_>>()?;
     for line in new {
         merge(&mut pragmas, Pragma::read(line)?, line, main)?;
@@ -63,11 +63,11 @@ pub fn changes(own: &[PragmaLine], new: &[PragmaLine], main: &Path, next_pragma:
         match pragma.line {
             Some(line) => {
                 let file = line.file.as_deref().unwrap_or(main);
-                changes.extend(pragma.edits(line).into_iter().map(|edit| Change { file: file.into(), edit }));
+                changes.extend(pragma.edits(line).into_iter().map(|edit| FileEdit { file: file.into(), edit }));
             }
             None => {
                 let edit = Edit::InsertLine { before: next_pragma.clone(), text: pragma.spell() };
-                changes.push(Change { file: main.into(), edit });
+                changes.push(FileEdit { file: main.into(), edit });
             }
         }
     }

@@ -15,7 +15,7 @@ use super::{
     plan::{BuiltIn, Plan},
     source::PragmaLine,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, UsageError};
 
 impl Sketch {
     /// Makes the sketch's files say what `pragmas` do, in that order, and gives the files that have changed.
@@ -29,9 +29,7 @@ impl Sketch {
         let main = match &self.main {
             MainFile::Path(path) if path.is_file() => path,
             _ => {
-                return Err(Error::Usage(
-                    "this sketch has no file to write to: `pixcl new` makes a copy that has".into(),
-                ));
+                return Err(UsageError::NoFile.into());
             }
         };
         let changes = merge::changes(&assembled.pragmas, pragmas, main, &assembled.next_pragma)?;

@@ -110,11 +110,17 @@ const PRAGMAS: &[&str] = &[
 /// What the pragmas of `sketch` set, without where they do.
 fn meaning(sketch: &Sketch) -> Option<String> {
     fn strip(value: &mut serde_json::Value) {
-        if let Some(object) = value.as_object_mut() {
-            object.retain(|key, _| !["place", "origin", "own_palette", "is_image"].contains(&key.as_str()));
-            object.values_mut().for_each(strip);
+        let children: Vec<_> = match value {
+            serde_json::Value::Object(object) => {
+                object.retain(|key, _| !["place", "origin", "own_palette", "is_image"].contains(&key.as_str()));
+                object.values_mut().collect()
+            }
+            serde_json::Value::Array(items) => items.iter_mut().collect(),
+            _ => Vec::new(),
+        };
+        for child in children {
+            strip(child);
         }
-        value.as_array_mut().into_iter().flatten().for_each(strip);
     }
     let mut settings = serde_json::to_value(sketch.load(&mut Files::default()).ok()?.settings).unwrap();
     strip(&mut settings);

@@ -178,10 +178,10 @@ impl KernelClues {
     }
 
     fn read_index(&mut self, index: &Sum, Indexing { along, between }: &Indexing) {
-        for lane in along.lanes().filter(|_| between.is_some()) {
-            self.add(lane, Role::Channels);
-        }
         if let Some(between) = between {
+            for lane in along.lanes() {
+                self.add(lane, Role::Channels);
+            }
             let per_pixel = along.factor / between.factor;
             if let Some(lane) = between.lanes().find(|lane| along.lanes().all(|other| other != *lane)) {
                 self.add(lane, Role::RowLength { along: along.axis, per_pixel });

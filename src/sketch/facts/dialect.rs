@@ -9,7 +9,7 @@ use crate::{
     sketch::{
         c::{
             lex::{self, Position, Token},
-            tree::Program,
+            tree::TranslationUnit,
         },
         source::Source,
     },
@@ -73,7 +73,7 @@ fn named(token: &Token) -> (String, Position) {
 }
 
 impl Dialect {
-    pub(super) fn new(tokens: &[Token], program: &Program) -> Self {
+    pub(super) fn new(tokens: &[Token], program: &TranslationUnit) -> Self {
         let is_defined = |name: &str| program.functions.iter().any(|function| function.name.text == name);
         let bodies = || program.functions.iter().flat_map(|function| &tokens[function.tokens.clone()]);
         let is_missing = |name: &&Token| !is_defined(name.text) && bodies().any(|token| token.text == name.text);
@@ -142,7 +142,7 @@ impl Dialect {
     }
 }
 
-fn corrections(tokens: &[Token], program: &Program) -> BTreeSet<Correction> {
+fn corrections(tokens: &[Token], program: &TranslationUnit) -> BTreeSet<Correction> {
     let mut found = Vec::new();
     let kernels = program.functions.iter().filter(|function| function.is_kernel);
     for parameter in kernels.flat_map(|kernel| &kernel.parameters) {

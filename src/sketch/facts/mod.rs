@@ -3,10 +3,10 @@
 //! A fact is proven, or else it is [`Known::Unknown`], so plans may rest on facts. The [`clues`] are only likely, and only
 //! guesses may rest on them.
 
+mod call_graph;
 pub mod clues;
 pub mod dialect;
 pub mod indexing;
-mod reach;
 pub mod sum;
 #[cfg(test)]
 mod tests;
@@ -19,9 +19,9 @@ use std::{
 };
 
 use bumpalo::Bump;
+use call_graph::{CallGraph, Functions};
 use clues::{ArgumentClues, KernelClues};
 use dialect::Dialect;
-use reach::{Functions, Reach};
 use serde::{Deserialize, Serialize};
 use sum::Sum;
 use trace::{AccessKind, ArgumentTrace};
@@ -32,10 +32,11 @@ use super::{
         lex::{Position, Token},
         macros::{self, Macros},
         parse,
-        tree::{Function, Program, Variable},
+        tree::{Function, TranslationUnit, Variable},
     },
     signature::Field,
 };
+use crate::pixels::Channel;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Facts {
@@ -103,11 +104,12 @@ impl ImageCall {
         self.name.split('_').next().unwrap_or_default()
     }
 
-    /// `f`, `i` or `ui`. A call on halves suits the same formats as one on floats.
-    pub fn suffix(&self) -> &str {
+    /// A call on halves suits the same formats as one on floats.
+    pub fn channel(&self) -> Channel {
         match self.name.split_once("_image") {
-            Some((_, suffix @ ("i" | "ui"))) => suffix,
-            _ => "f",
+            Some((_, "i")) => Channel::Signed,
+            Some((_, "ui")) => Channel::Unsigned,
+            _ => Channel::Float,
         }
     }
 }
@@ -157,9 +159,9 @@ impl Facts {
         };
         let mut called = BTreeSet::new();
         for kernel in program.functions.iter().filter(|function| function.is_kernel) {
-            let reach = Reach::new(kernel, &functions, tokens);
-            called.extend(reach.called.iter().copied());
-            facts.kernels.push(KernelFacts::new(kernel, &functions, &reach));
+            let graph = CallGraph::new(kernel, &functions, tokens);
+            called.extend(graph.called.iter().copied());
+            facts.kernels.push(KernelFacts::new(kernel, &functions, &graph));
             facts.note_argument_types(kernel, tokens, &program);
         }
         for kernel in &mut facts.kernels {
@@ -168,7 +170,7 @@ impl Facts {
         facts
     }
 
-    fn note_argument_types(&mut self, kernel: &Function, tokens: &[Token], program: &Program) {
+    fn note_argument_types(&mut self, kernel: &Function, tokens: &[Token], program: &TranslationUnit) {
         for (range, variable) in kernel.parameters.iter().zip(&kernel.variables) {
             let before_name = tokens[range.clone()].iter().take_while(|token| token.text != variable.name.text);
             let words = before_name.map(|token| token.text).filter(|word| *word != "*" && !parse::is_qualifier(word));
@@ -195,8 +197,8 @@ impl Facts {
 }
 
 impl KernelFacts {
-    fn new<'a>(kernel: &'a Function<'a>, functions: &Functions<'a>, reach: &Reach) -> Self {
-        let trace = trace::trace(kernel, functions, reach.launch());
+    fn new<'a>(kernel: &'a Function<'a>, functions: &Functions<'a>, graph: &CallGraph) -> Self {
+        let trace = trace::trace(kernel, functions, graph.launch());
         let parameters = kernel.variables.iter().zip(&trace.arguments).enumerate();
         let arguments = parameters.map(|(index, (parameter, traced))| ArgumentFacts {
             clues: ArgumentClues::new(index, &trace),

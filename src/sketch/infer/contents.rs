@@ -96,10 +96,10 @@ pub fn feedback(outline: &Outline) -> Vec<Guess> {
     let resource = &outline.resources[screen];
     let is_guessed = outline.settings.binds.get(resource.name).and_then(origin) == Some(Origin::Guess);
     let is_filter = resource.picture.is_some() && !outline.uses_of(screen).any(|it| it.is_previous);
-    let reader = outline.uses_of(screen).find(|it| it.may_read());
-    let Some(reader) = reader.filter(|_| is_guessed && !is_filter && resource.spec.keep.is_none()) else {
+    if !is_guessed || is_filter || resource.spec.keep.is_some() {
         return Vec::new();
-    };
+    }
+    let Some(reader) = outline.uses_of(screen).find(|it| it.may_read()) else { return Vec::new() };
     let reads = if reader.facts.is_read == Known::Yes { "is read" } else { "may be read" };
     let reason = format!("`{}` {reads} as well as written", resource.name);
     let guess =
@@ -113,7 +113,7 @@ pub fn tables(outline: &Outline) -> Vec<Guess> {
     for index in unfilled(outline) {
         let Some((argument, element)) = outline.main_use(index) else { continue };
         let name = outline.resources[index].name;
-        let (reason, options) = match weight(outline, argument, element).filter(|_| !outline.is_native) {
+        let (reason, options) = match weight(outline, argument, element) {
             // The count leaves room for the larger windows that a slider can ask for.
             Some(weight) if outline.resources[index].spec.count.is_none() => {
                 ("is a table", format!("count=1024 fill={weight}"))
@@ -130,6 +130,9 @@ pub fn tables(outline: &Outline) -> Vec<Guess> {
 
 /// The weight that makes the entries which loops read from `table` sum to 1. An integer's is 1.
 fn weight(outline: &Outline, table: &Use, element: &Element) -> Option<Number> {
+    if outline.is_native {
+        return None;
+    }
     let rounds = table.facts.clues.table_rounds.as_ref()?;
     let taps: f64 = rounds.iter().map(|sum| roles::evaluate(outline, table.pass, sum)).product::<Option<_>>()?;
     let scalar = element.number()?.scalar;

@@ -1,6 +1,7 @@
 //! Guesses about how images and buffers hold pictures, and how samplers read them.
 
 use super::{Guess, Topic, resource_pragma, roles};
+use crate::pixels::Channel;
 use crate::sketch::{
     Items, Layout,
     facts::{Packing, indexing::Axis},
@@ -34,7 +35,7 @@ pub fn pictures(outline: &Outline) -> Vec<Guess> {
 /// An image of integers shows 255 as white, and cells that are 0 or 1 would all be black.
 fn image(outline: &Outline, index: usize) -> Option<Guess> {
     let argument = outline.first_use(index);
-    let holds_integers = argument.facts.image_calls.first().is_some_and(|call| call.suffix() != "f");
+    let holds_integers = argument.facts.image_calls.first().is_some_and(|call| call.channel() != Channel::Float);
     let is_open = !outline.is_native && holds_integers && outline.resources[index].spec.range.is_none();
     if !is_open || greatest(outline, index)? != 1.0 {
         return None;
@@ -50,7 +51,7 @@ fn image(outline: &Outline, index: usize) -> Option<Guess> {
 fn buffer(outline: &Outline, index: usize, argument: &Use, element: &Element) -> Option<Guess> {
     let spec = &outline.resources[index].spec;
     let is_vector = element.number().is_some_and(|number| number.lanes > 1);
-    let run = run_length(outline, argument).filter(|_| element.number().is_some());
+    let run = if element.number().is_some() { run_length(outline, argument) } else { None };
     let layout = value(&spec.layout).unwrap_or_else(|| layout(outline, argument, element, run));
     let mut options = Vec::new();
     if spec.layout.is_none() && !is_vector {
@@ -66,7 +67,10 @@ fn buffer(outline: &Outline, index: usize, argument: &Use, element: &Element) ->
     if spec.order.is_none() && !outline.is_native && is_in_columns(outline, argument) {
         options.push("order=columns".into());
     }
-    if let Some(white) = white(outline, index, &view).filter(|_| spec.range.is_none() && !outline.is_native) {
+    if spec.range.is_none()
+        && !outline.is_native
+        && let Some(white) = white(outline, index, &view)
+    {
         options.push(format!("range=0..{white}"));
     }
     if options.is_empty() {

@@ -1,6 +1,6 @@
 //! Inference: guessing the pragmas that a sketch lacks, from how its kernels use their arguments.
 //!
-//! A guess is a pragma that the user could have typed, and it is read like any other. Each stage guesses only what no
+//! A guess is a pragma that the user could have typed, and it is read like any other. Each step guesses only what no
 //! pragma says, so a sketch that has been given its guesses sets off no more.
 
 mod canvas;
@@ -14,10 +14,12 @@ mod roles;
 #[cfg(test)]
 mod tests;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Revision, outline::Outline, settings::Settings, signature::Signature, source::PragmaLine};
 use crate::{Diagnostic, Place, Result};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Guess {
     /// The words that follow `#pragma pixcl`.
     pub pragma: String,
@@ -30,7 +32,7 @@ pub struct Guess {
 }
 
 /// What a guess decides.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Topic {
     /// Which kernel runs.
     Entry,
@@ -77,38 +79,38 @@ impl Guess {
 
 /// One step of inference, and the sketches that it is for.
 #[derive(Clone, Copy)]
-enum Stage {
+enum Step {
     Always(fn(&Outline) -> Vec<Guess>),
     /// A sketch that names `screen` was written for pixcl, and the manual's rules already decide this for it.
     Foreign(fn(&Outline) -> Vec<Guess>),
 }
 
-/// Each stage sees what the earlier ones have guessed.
-const STAGES: [Stage; 13] = [
-    Stage::Foreign(launch::entry),
-    Stage::Foreign(contents::output),
-    Stage::Foreign(contents::input),
-    Stage::Always(contents::samples),
-    Stage::Foreign(contents::feedback),
-    Stage::Foreign(launch::shapes),
-    Stage::Foreign(launch::local_memory),
-    Stage::Foreign(canvas::size),
-    Stage::Foreign(canvas::sample_sizes),
-    Stage::Always(numbers::values),
-    Stage::Foreign(layout::samplers),
-    Stage::Always(layout::pictures),
-    Stage::Always(contents::tables),
+/// Each step sees what the earlier ones have guessed.
+const STEPS: [Step; 13] = [
+    Step::Foreign(launch::entry),
+    Step::Foreign(contents::output),
+    Step::Foreign(contents::input),
+    Step::Always(contents::samples),
+    Step::Foreign(contents::feedback),
+    Step::Foreign(launch::shapes),
+    Step::Foreign(launch::local_memory),
+    Step::Foreign(canvas::size),
+    Step::Foreign(canvas::sample_sizes),
+    Step::Always(numbers::values),
+    Step::Foreign(layout::samplers),
+    Step::Always(layout::pictures),
+    Step::Always(contents::tables),
 ];
 
 /// The settings of `revision` with all that they leave open guessed, and those guesses.
 pub fn complete(revision: &Revision, signatures: &[Signature]) -> Result<(Settings, Vec<Guess>)> {
     let mut settings = revision.settings.clone();
     let mut guesses: Vec<Guess> = Vec::new();
-    for stage in STAGES {
+    for step in STEPS {
         let outline = Outline::new(revision, &settings, signatures)?;
-        let new = match stage {
-            Stage::Foreign(_) if outline.is_native => continue,
-            Stage::Foreign(guess) | Stage::Always(guess) => guess(&outline),
+        let new = match step {
+            Step::Foreign(_) if outline.is_native => continue,
+            Step::Foreign(guess) | Step::Always(guess) => guess(&outline),
         };
         for guess in new {
             if guesses.iter().all(|earlier| earlier.pragma != guess.pragma) {

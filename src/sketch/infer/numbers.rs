@@ -16,13 +16,13 @@ use crate::sketch::{
 
 /// What one lane of an argument should get.
 #[derive(Clone, Copy, PartialEq)]
-enum Meaning {
+enum LaneValue {
     Side(Multiple),
     Value(f64),
 }
 
-/// A meaning, and the use that shows it. That is the end of a sentence which starts with the argument's name.
-type Reading = (Meaning, &'static str);
+/// A value, and the use that shows it. That is the end of a sentence which starts with the argument's name.
+type Reading = (LaneValue, &'static str);
 
 /// Gives a value to each number that neither pixcl nor a pragma supplies.
 pub fn values(outline: &Outline) -> Vec<Guess> {
@@ -70,21 +70,23 @@ fn guess(outline: &Outline, argument: &Use) -> Guess {
     // A sketch that was written for pixcl names what it wants, and so does an argument that has a `bind`.
     if !outline.is_native && name == argument.argument.name {
         match readings[..] {
-            [Some((Meaning::Side(side), reason))] => return bind(Topic::Side, reason, side.to_string()),
-            [Some((Meaning::Side(Multiple::WIDTH), reason)), Some((Meaning::Side(Multiple::HEIGHT), _)), ..] => {
+            [Some((LaneValue::Side(side), reason))] => return bind(Topic::Side, reason, side.to_string()),
+            [Some((LaneValue::Side(Multiple::WIDTH), reason)), Some((LaneValue::Side(Multiple::HEIGHT), _)), ..] => {
                 return bind(Topic::Side, reason, BuiltIn::Resolution.to_string());
             }
             _ => {}
         }
-        if let Some(built_in) = names::built_in(name, number).filter(|_| !has_strong_role(outline, argument)) {
+        if let Some(built_in) = names::built_in(name, number)
+            && !has_strong_role(outline, argument)
+        {
             let topic = if built_in.as_multiple(0).is_some() { Topic::Side } else { Topic::Value };
             return bind(topic, &format!("is named like `{built_in}`"), built_in.to_string());
         }
     }
 
     let value = |reading: &Option<Reading>| match reading {
-        Some((Meaning::Side(side), _)) => side.on(outline.canvas()) as f64,
-        Some((Meaning::Value(value), _)) => *value,
+        Some((LaneValue::Side(side), _)) => side.on(outline.canvas()) as f64,
+        Some((LaneValue::Value(value), _)) => *value,
         None => 1.0,
     };
     let values: Vec<_> = readings.iter().map(|reading| fit(value(reading), number.scalar).to_string()).collect();
@@ -93,7 +95,7 @@ fn guess(outline: &Outline, argument: &Use) -> Guess {
     let guess = Guess::new(Topic::Value, &argument.place, reason, format!("param {name} {}", values.join(",")));
     let source = match first {
         _ if number.lanes > 1 => return guess,
-        Some((Meaning::Side(side), _)) => side.to_string(),
+        Some((LaneValue::Side(side), _)) => side.to_string(),
         _ if !may_animate(outline, argument) => return guess,
         _ if number.scalar.is_float() => BuiltIn::Time.to_string(),
         _ => BuiltIn::Frame.to_string(),
@@ -142,11 +144,11 @@ fn may_animate(outline: &Outline, argument: &Use) -> bool {
 fn read(outline: &Outline, argument: &Use, lane: usize, number: NumberType) -> Option<Reading> {
     let is_float = number.scalar.is_float();
     // A size's name outweighs the weaker uses: in `x / height`, the height scales both axes alike.
-    let named_side =
-        names::built_in(argument.name, number).and_then(|it| it.as_multiple(lane)).filter(|_| !outline.is_native);
+    let named_side = names::built_in(argument.name, number).and_then(|it| it.as_multiple(lane));
+    let is_named_side = named_side.is_some() && !outline.is_native;
     roles_of(outline, argument, lane).into_iter().find_map(|role| match role {
-        Role::Divisor(_) if named_side.is_some() => None,
-        Role::Bound(_) | Role::Area if is_float && named_side.is_none() => None,
+        Role::Divisor(_) if is_named_side => None,
+        Role::Bound(_) | Role::Area if is_float && !is_named_side => None,
         _ => meaning(outline, argument.pass, role),
     })
 }
@@ -157,24 +159,24 @@ fn meaning(outline: &Outline, pass: usize, role: Role) -> Option<Reading> {
     let canvas = outline.canvas();
     let step = 4.0 / f64::from(canvas.width);
     let half = |axis| if length(axis) == Some(Multiple::HEIGHT) { step * f64::from(canvas.height) / 2.0 } else { 2.0 };
-    let value = |value, reason| Some((Meaning::Value(value), reason));
+    let value = |value, reason| Some((LaneValue::Value(value), reason));
     match role {
         Role::RowLength { along, per_pixel } => {
             let side = length(along).filter(|side| *side != Multiple::AREA).unwrap_or(Multiple::WIDTH);
-            Some((Meaning::Side(Multiple { factor: per_pixel.max(1.0) as u32, ..side }), "is used as a row's length"))
+            Some((LaneValue::Side(Multiple { factor: per_pixel.max(1.0) as u32, ..side }), "is used as a row's length"))
         }
         Role::Channels => value(4.0, "multiplies the column"),
         Role::Radius => value(1.0, "is the radius of a loop"),
         Role::Margin => value(1.0, "is taken off a bound"),
         Role::Bound(axis) => match (length(axis), outline.items(pass)) {
-            (Some(side), _) => Some((Meaning::Side(side), "bounds an id")),
+            (Some(side), _) => Some((LaneValue::Side(side), "bounds an id")),
             (None, Items::Fixed([count, _])) => value(count as f64, "bounds an id"),
             (None, _) => None,
         },
-        Role::Area => Some((Meaning::Side(Multiple::AREA), "bounds a pixel's index")),
-        Role::Divisor(axis) => Some((Meaning::Side(length(axis)?), "divides an id")),
+        Role::Area => Some((LaneValue::Side(Multiple::AREA), "bounds a pixel's index")),
+        Role::Divisor(axis) => Some((LaneValue::Side(length(axis)?), "divides an id")),
         Role::Count(_, index) if is_outer_loop(outline, pass, index) => {
-            Some((Meaning::Side(length(Axis::Loop(index))?), "ends a loop over the pixels"))
+            Some((LaneValue::Side(length(Axis::Loop(index))?), "ends a loop over the pixels"))
         }
         Role::Count(LoopKind::Window, _) => value(3.0, "ends a loop over a pixel's neighbours"),
         Role::Count(LoopKind::OpenEnded, _) => value(256.0, "ends a loop that may stop early"),

@@ -2,7 +2,10 @@
 
 use crate::{
     Sketch,
-    sketch::plan::tests::{XY, plan_of, source},
+    sketch::plan::{
+        Values,
+        tests::{XY, plan_of, source},
+    },
 };
 
 const LINE: &str = "int i = get_global_id(0);";
@@ -14,7 +17,7 @@ fn guesses(pragmas: &str, code: &str) -> String {
     let guessed = plan(source(pragmas, code));
     let settled = plan(guessed.guessed_lines().join("\n") + "\n" + &source(pragmas, code));
     assert_eq!((settled.warnings(), settled.guessed_lines()), (vec![], vec![]), "{code}");
-    assert!(guessed.describe(&<_>::default()).starts_with(&settled.describe(&<_>::default())), "{code}");
+    assert!(guessed.describe(&Values::new()).starts_with(&settled.describe(&Values::new())), "{code}");
     let mut all: Vec<_> = guessed.guesses.iter().map(|guess| guess.pragma.as_str()).collect();
     all.retain(|pragma| *pragma != "bind out screen");
     all.join("; ")

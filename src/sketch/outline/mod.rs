@@ -17,7 +17,7 @@ use super::{
     signature::{Element, Signature},
     suggest,
 };
-use crate::{Error, Place, Result, Size};
+use crate::{Place, Result, Size, UsageError};
 
 pub struct Outline<'a> {
     pub revision: &'a Revision,
@@ -101,7 +101,9 @@ impl<'a> Outline<'a> {
             return Err(self.revision.source.start().error(message).into());
         };
         let chosen = match &self.revision.kernel {
-            Some(name) => self.find_kernel(name).map_err(Error::Usage)?,
+            Some(name) => self
+                .find_kernel(name)
+                .map_err(|explanation| UsageError::UnknownKernel { name: name.clone(), explanation })?,
             None => first,
         };
         if self.settings.passes.is_empty() {

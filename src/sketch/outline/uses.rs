@@ -39,7 +39,7 @@ impl<'a> Use<'a> {
 
     /// The product of the canvas's sides that a `bind` gives it.
     pub fn multiple(&self) -> Option<Multiple> {
-        self.name.parse().ok().filter(|_| self.name.contains('*'))
+        if self.name.contains('*') { self.name.parse().ok() } else { None }
     }
 
     pub fn is_image(&self) -> bool {
@@ -100,7 +100,7 @@ impl<'a> Outline<'a> {
         let suits =
             |built_in: &BuiltIn| argument.element().and_then(Element::number).is_some_and(|it| built_in.suits(it));
         let built_in = argument.name.parse().ok().or(BuiltIn::of_shadertoy(argument.name).filter(suits));
-        built_in.filter(|_| !self.is_declared(argument.name))
+        if self.is_declared(argument.name) { None } else { built_in }
     }
 
     /// Whether the arguments that are bound by `name` get a resource. A pointer that nothing writes may instead get

@@ -8,7 +8,8 @@ pub fn text(name: &str, text: &str) -> Result<Vec<[u8; 4]>, Diagnostic> {
     let error = |(index, line): (usize, &str), message: &str| Place::new(name, index + 1, line).error(message);
     let mut lines = text.lines().map(str::trim).enumerate().filter(|(_, line)| !line.is_empty()).peekable();
     let mut header = |word: &str| lines.next_if(|(_, line)| line.eq_ignore_ascii_case(word)).is_some();
-    let (gimp, jasc) = (header("GIMP Palette"), header("JASC-PAL"));
+    let gimp = header("GIMP Palette");
+    let jasc = header("JASC-PAL");
     let mut promised = None;
     if jasc {
         let line = lines.nth(1).unwrap_or_default();
@@ -17,7 +18,8 @@ pub fn text(name: &str, text: &str) -> Result<Vec<[u8; 4]>, Diagnostic> {
     // Eight digits are `aarrggbb` for Paint.NET, and `rrggbbaa` elsewhere.
     let alpha_first =
         name.to_lowercase().ends_with(".txt") || text.trim_start().to_lowercase().starts_with(";paint.net");
-    let (mut colours, mut channels) = (Vec::new(), 3);
+    let mut colours = Vec::new();
+    let mut channels = 3;
     for line in lines {
         let lower = line.1.to_lowercase();
         if gimp && let Some(kind) = lower.strip_prefix("channels:") {
@@ -54,7 +56,8 @@ pub fn text(name: &str, text: &str) -> Result<Vec<[u8; 4]>, Diagnostic> {
 
 /// The first `count` words of `line`, as channels.
 fn decimal(line: &str, count: usize) -> Option<[u8; 4]> {
-    let (mut colour, mut words) = ([255; 4], line.split_whitespace());
+    let mut colour = [255; 4];
+    let mut words = line.split_whitespace();
     for channel in &mut colour[..count] {
         *channel = words.next()?.parse().ok()?;
     }

@@ -22,27 +22,31 @@ pub fn dither_name(side: u32) -> &'static str {
 /// The palette and the dither that a sketch's files set.
 pub type Own = (Option<Choice>, Option<u32>);
 
-pub struct BuiltIn {
+pub struct BuiltInPalette {
     pub name: &'static str,
     pub credit: &'static str,
     colours: &'static str,
 }
 
-pub const BUILT_IN: [BuiltIn; 9] = [
-    BuiltIn {
+pub const BUILT_IN: [BuiltInPalette; 9] = [
+    BuiltInPalette {
         name: "pico8",
         credit: "PICO-8, by Lexaloffle Games",
         colours: "000000 1d2b53 7e2553 008751 ab5236 5f574f c2c3c7 fff1e8 ff004d ffa300 ffec27 00e436 29adff 83769c \
             ff77a8 ffccaa",
     },
-    BuiltIn { name: "gameboy", credit: "The screen of Nintendo's Game Boy", colours: "0f380f 306230 8bac0f 9bbc0f" },
-    BuiltIn {
+    BuiltInPalette {
+        name: "gameboy",
+        credit: "The screen of Nintendo's Game Boy",
+        colours: "0f380f 306230 8bac0f 9bbc0f",
+    },
+    BuiltInPalette {
         name: "cga",
         credit: "IBM's Color Graphics Adapter",
         colours: "000000 0000aa 00aa00 00aaaa aa0000 aa00aa aa5500 aaaaaa 555555 5555ff 55ff55 55ffff ff5555 ff55ff \
             ffff55 ffffff",
     },
-    BuiltIn {
+    BuiltInPalette {
         name: "ega",
         credit: "IBM's Enhanced Graphics Adapter, all 64 colours",
         colours: "000000 0000aa 00aa00 00aaaa aa0000 aa00aa aaaa00 aaaaaa 000055 0000ff 00aa55 00aaff aa0055 aa00ff \
@@ -51,32 +55,32 @@ pub const BUILT_IN: [BuiltIn; 9] = [
             55aa55 55aaff ff0055 ff00ff ffaa55 ffaaff 555500 5555aa 55ff00 55ffaa ff5500 ff55aa ffff00 ffffaa \
             555555 5555ff 55ff55 55ffff ff5555 ff55ff ffff55 ffffff",
     },
-    BuiltIn {
+    BuiltInPalette {
         name: "c64",
         credit: "The Commodore 64, as measured by Philip Timmermann (Pepto)",
         colours: "000000 ffffff 68372b 70a4b2 6f3d86 588d43 352879 b8c76f 6f4f25 433900 9a6759 444444 6c6c6c 9ad284 \
             6c5eb5 959595",
     },
-    BuiltIn {
+    BuiltInPalette {
         name: "db16",
         credit: "DawnBringer 16, by DawnBringer",
         colours: "140c1c 442434 30346d 4e4a4e 854c30 346524 d04648 757161 597dce d27d2c 8595a1 6daa2c d2aa99 6dc2ca \
             dad45e deeed6",
     },
-    BuiltIn {
+    BuiltInPalette {
         name: "db32",
         credit: "DawnBringer 32, by DawnBringer",
         colours: "000000 222034 45283c 663931 8f563b df7126 d9a066 eec39a fbf236 99e550 6abe30 37946e 4b692f 524b24 \
             323c39 3f3f74 306082 5b6ee1 639bff 5fcde4 cbdbfc ffffff 9badb7 847e87 696a6a 595652 76428a ac3232 d95763 \
             d77bba 8f974a 8a6f30",
     },
-    BuiltIn {
+    BuiltInPalette {
         name: "sweetie16",
         credit: "Sweetie 16, by GrafxKid",
         colours: "1a1c2c 5d275d b13e53 ef7d57 ffcd75 a7f070 38b764 257179 29366f 3b5dc9 41a6f6 73eff7 f4f4f4 94b0c2 \
             566c86 333c57",
     },
-    BuiltIn {
+    BuiltInPalette {
         name: "endesga32",
         credit: "Endesga 32, by ENDESGA",
         colours: "be4a2f d77643 ead4aa e4a672 b86f50 733e39 3e2731 a22633 e43b44 f77622 feae34 fee761 63c74d 3e8948 \
@@ -108,7 +112,7 @@ impl Choice {
             Some(index) => Ok(Self::BuiltIn(index)),
             None if name == "none" => Ok(Self::None),
             None if text.contains(" dither=") && !path.exists() => {
-                Err(format!("a dither is no part of the name: write --pragma 'palette {text}'"))
+                Err(format!("a dither is no part of the name: give the pragma `palette {text}`"))
             }
             None if text.contains(['.', '/', '\\']) || path.exists() => Ok(Self::File(path)),
             None => Err(suggest::unknown("palette", text, BUILT_IN.iter().map(|palette| palette.name))),
@@ -129,7 +133,7 @@ impl Choice {
         let path = match self {
             Self::None => return Ok(None),
             &Self::BuiltIn(index) => {
-                let BuiltIn { name, colours, .. } = BUILT_IN[index];
+                let BuiltInPalette { name, colours, .. } = BUILT_IN[index];
                 return Ok(Some(Palette {
                     name: name.into(),
                     colours: colours.split(' ').filter_map(hex_colour).collect(),

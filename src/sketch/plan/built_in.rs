@@ -1,8 +1,12 @@
 //! The numbers that pixcl supplies to the arguments that are named for them.
 
+use serde::{Deserialize, Serialize};
+
 use crate::sketch::{number::NumberType, settings::Multiple};
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumString, strum::VariantNames, Serialize, Deserialize,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum BuiltIn {
     Time,

@@ -20,7 +20,8 @@ impl Resource {
         let Some(picture) = &self.picture else {
             return Ok(self.numbers(canvas).map(Cow::Owned));
         };
-        let (mut image, mut view) = (Cow::Borrowed(picture.pixels()?), self.view());
+        let mut image = Cow::Borrowed(picture.pixels()?);
+        let mut view = self.view();
         if matches!(self.shape, Shape::Image { format: Format::Rgba8, .. }) {
             // It stores as bytes what kernels see as 0 to 1.
             view.range = (255.0 * view.range.0, 255.0 * view.range.1);
@@ -81,7 +82,8 @@ impl Resource {
 }
 
 fn encode<T: Copy + Into<usize>>(pixels: &[[T; 4]], white: T, view: View) -> Vec<u8> {
-    let (width, (low, high)) = (view.scalar.bytes(), view.range);
+    let width = view.scalar.bytes();
+    let (low, high) = view.range;
     let mut levels = Vec::new();
     for level in 0..=white.into() {
         let value = low + (high - low) * level as f64 / white.into() as f64;

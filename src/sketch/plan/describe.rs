@@ -1,14 +1,12 @@
 //! A plan in words, for `pixcl check` and the panel.
 
-use std::ops::Range;
-
 use super::{Binding, Keep, Pass, Plan, Resource, Shape, Values};
 use crate::Size;
 
 impl Resource {
     pub fn describe(&self, canvas: Size) -> String {
         let shape = match &self.shape {
-            Shape::Image { format, size } => format!("{} {}", size.unwrap_or(canvas), format.name()),
+            Shape::Image { format, size } => format!("{} {format}", size.unwrap_or(canvas)),
             Shape::Buffer { element, .. } => {
                 let size = element.number().map_or(format!(" of {} bytes", element.bytes()), |_| String::new());
                 format!("{} x {element}{size}", self.shape.bytes(canvas) / element.bytes())
@@ -31,9 +29,9 @@ impl Pass {
 }
 
 impl Plan {
-    /// The passes with these indices, for a message about a crash that any of them may have caused.
-    pub fn describe_launches(&self, passes: Range<usize>, canvas: Size) -> String {
-        self.passes[passes].iter().map(|pass| pass.describe_launch(canvas)).collect::<Vec<_>>().join(" or ")
+    /// All its passes, for a message about a crash that any of them may have caused.
+    pub fn describe_launches(&self, canvas: Size) -> String {
+        self.passes.iter().map(|pass| pass.describe_launch(canvas)).collect::<Vec<_>>().join(" or ")
     }
 
     /// The canvas, what each argument gets, and the guesses as lines to paste into the sketch.

@@ -16,6 +16,8 @@ pub use built_in::BuiltIn;
 pub use param::{Control, Param, Tuning, Values};
 pub use view::View;
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     Items, Picture, Sampling,
     infer::Guess,
@@ -26,7 +28,7 @@ use super::{
 };
 use crate::{Diagnostic, Place, Size, pixels::Format};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     /// `None` follows the window.
     pub size: Option<Size>,
@@ -56,7 +58,7 @@ pub struct Plan {
     pub guesses: Vec<Guess>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pass {
     pub name: String,
     pub symbol: String,
@@ -74,14 +76,14 @@ pub struct Pass {
     pub keeps: Vec<(usize, Keep)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Keep {
     /// The launch overwrites all of it, so its old memory can simply become `prev_X`.
     Swap,
     Copy,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Binding {
     BuiltIn(BuiltIn, NumberType),
     Multiple(Multiple, NumberType),
@@ -96,7 +98,7 @@ pub enum Binding {
 }
 
 /// An image or a buffer that passes share and that lasts between frames.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Resource {
     pub name: String,
     pub place: Place,
@@ -118,7 +120,7 @@ pub struct Resource {
     pub has_previous: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     /// With no size, the canvas's.
     Image { format: Format, size: Option<Size> },
@@ -164,16 +166,34 @@ impl Plan {
     /// Whether resource `index` can carry anything from one frame to the next.
     pub fn is_state(&self, index: usize) -> bool {
         let resource = &self.resources[index];
-        resource.is_mutable && (resource.has_previous || !(index == self.screen && self.resets_screen))
+        resource.is_mutable && (resource.has_previous || !self.is_cleared(index))
     }
 
     pub fn uses(&self, wanted: impl Fn(&Binding) -> bool) -> bool {
         self.passes.iter().flat_map(|pass| &pass.bindings).any(|(_, binding)| wanted(binding))
     }
 
-    /// Whether passes that run every frame, or else any passes, may change resource `index`.
-    pub fn is_written(&self, index: usize, every_frame: bool) -> bool {
-        self.passes.iter().any(|pass| pass.writes.contains(&index) && !(every_frame && pass.once))
+    /// Whether any pass may change resource `index`.
+    pub fn is_written(&self, index: usize) -> bool {
+        self.passes.iter().any(|pass| pass.writes.contains(&index))
+    }
+
+    /// Whether a pass that runs in every frame may change resource `index`.
+    pub fn is_written_each_frame(&self, index: usize) -> bool {
+        self.passes.iter().any(|pass| !pass.once && pass.writes.contains(&index))
+    }
+
+    /// Whether resource `index` starts each frame as it first did.
+    pub fn is_cleared(&self, index: usize) -> bool {
+        index == self.screen && self.resets_screen
+    }
+
+    pub fn resource_named(&self, name: &str) -> Option<usize> {
+        self.resources.iter().position(|resource| resource.name == name)
+    }
+
+    pub fn pictures_mut(&mut self) -> impl Iterator<Item = &mut Picture> {
+        self.resources.iter_mut().filter_map(|resource| resource.picture.as_mut())
     }
 
     /// The number of frames in one loop at `fps`.

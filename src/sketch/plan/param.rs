@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::Plan;
 use crate::{
-    Error, Result,
+    Result, UsageError,
     sketch::{
         number::{Literal, Number, Scalar},
         settings::ParamSpec,
@@ -17,7 +19,7 @@ use crate::{
 pub type Values = BTreeMap<String, Literal>;
 
 /// The user's values, as they last from one revision to the next.
-#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tuning {
     pub values: Values,
     /// Each parameter's default when it was last seen.
@@ -28,6 +30,14 @@ impl Tuning {
     /// Whether it has followed no plan yet.
     pub fn is_new(&self) -> bool {
         self.defaults.is_none()
+    }
+
+    /// Sets the parameter called `name`. With `None`, it has its default again.
+    pub fn set(&mut self, name: String, value: Option<Literal>) {
+        match value {
+            Some(value) => self.values.insert(name, value),
+            None => self.values.remove(&name),
+        };
     }
 
     /// Forgets the value of each parameter whose default has been edited, so that the edit shows.
@@ -41,18 +51,18 @@ impl Tuning {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Param {
     pub name: String,
     pub element: Element,
     pub default: Vec<Number>,
-    /// As written, if it was.
+    /// The range that its pragma gives, if that gives one.
     range: Option<(f64, f64)>,
     pub log: bool,
     pub control: Control,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Control {
     Sliders,
     Colour,
@@ -66,7 +76,8 @@ impl Param {
             Literal::Colour(_) => Control::Colour,
             Literal::Switch(_) => Control::Switch,
         };
-        let (name, element) = (name.into(), element.clone());
+        let name = name.into();
+        let element = element.clone();
         let mut param = Self { name, element, default: Vec::new(), range: spec.range, log: spec.log, control };
         param.default = param.fit(&spec.default)?;
         Ok(param)
@@ -140,19 +151,22 @@ impl Param {
 }
 
 impl Plan {
-    /// Checks `--set` options, given as names and texts.
-    pub fn values(&self, options: &[(String, String)]) -> Result<Values> {
-        let read = |name: &str, text: &str| {
-            let param = (self.params.iter().find(|param| param.name == name)).ok_or_else(|| {
-                suggest::unknown("parameter", name, self.params.iter().map(|param| param.name.as_str()))
-            })?;
-            let literal = text.parse()?;
-            param.fit(&literal).map(|_| literal)
+    /// Checks the values that were given with the sketch, as names and texts.
+    pub fn values(&self, given: &[(String, String)]) -> Result<Values> {
+        let mut values = Values::new();
+        for (name, text) in given {
+            let refuse = |explanation| UsageError::BadValue { name: name.clone(), value: text.clone(), explanation };
+            values.insert(name.clone(), self.read_value(name, text).map_err(refuse)?);
+        }
+        Ok(values)
+    }
+
+    fn read_value(&self, name: &str, text: &str) -> Result<Literal, String> {
+        let Some(param) = self.params.iter().find(|param| param.name == name) else {
+            return Err(suggest::unknown("parameter", name, self.params.iter().map(|param| param.name.as_str())));
         };
-        let checked = |(name, text): &(String, String)| match read(name, text) {
-            Ok(literal) => Ok((name.clone(), literal)),
-            Err(message) => Err(Error::Usage(format!("--set {name}={text}: {message}"))),
-        };
-        options.iter().map(checked).collect()
+        let literal = text.parse()?;
+        param.fit(&literal)?;
+        Ok(literal)
     }
 }

@@ -29,7 +29,8 @@ impl Binder<'_> {
             writes: outline.uses_in(index).filter(|it| it.may_write()).filter_map(|it| it.resource).collect(),
             keeps: Vec::new(),
         };
-        if let Some(position) = own.facts.clues.sampled_pixel.filter(|_| outline.revision.facts.dialect.only_normalises)
+        if let Some(position) = own.facts.clues.sampled_pixel
+            && outline.revision.facts.dialect.only_normalises
         {
             let message = "a normalised sampler can't take integer coordinates: use CLK_NORMALIZED_COORDS_FALSE";
             self.warn(&outline.revision.source.place(position), message);
@@ -44,7 +45,7 @@ impl Binder<'_> {
         for resource in 0..self.plan.resources.len() {
             // The screen that starts afresh is kept once a frame, and not once a launch.
             let is_kept = pass.bindings.iter().any(|(_, binding)| *binding == Binding::Previous(resource));
-            if is_kept && !self.is_cleared(resource) {
+            if is_kept && !self.plan.is_cleared(resource) {
                 let is_replaced = swap::is_replaced(outline, &self.plan, index, &pass, resource);
                 pass.keeps.push((resource, if is_replaced { Keep::Swap } else { Keep::Copy }));
             }
@@ -53,17 +54,13 @@ impl Binder<'_> {
         Ok(())
     }
 
-    fn is_cleared(&self, resource: usize) -> bool {
-        resource == self.plan.screen && self.plan.resets_screen
-    }
-
     fn memory(&mut self, argument: &Use, resource: usize) -> Result<Binding, Diagnostic> {
         let is_written = self.outline.uses_of(resource).any(|other| other.pass == argument.pass && other.is_writable());
         if argument.is_image() && !argument.is_previous && !argument.is_writable() && is_written {
             let name = argument.name;
             return Err(argument.error(format!("is read while the same pass writes it: read `prev_{name}` instead")));
         }
-        if argument.is_previous && (is_written || self.is_cleared(resource)) {
+        if argument.is_previous && (is_written || self.plan.is_cleared(resource)) {
             self.plan.resources[resource].has_previous = true;
             return Ok(Binding::Previous(resource));
         }

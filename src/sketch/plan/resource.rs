@@ -3,7 +3,7 @@
 use super::{Resource, Shape, View, bind::Binder};
 use crate::{
     Diagnostic,
-    pixels::Format,
+    pixels::{Channel, Format},
     sketch::{
         Layout,
         outline::{Outline, ResourceOutline, Use},
@@ -75,17 +75,16 @@ impl Binder<'_> {
         // Eight bits would clip the values before a range could bring them in.
         let has_eight_bits = spec.range.is_none() && (is_only_shown || is_only_read);
         let calls = uses.flat_map(|it| &it.facts.image_calls);
-        let format = value(&spec.format).unwrap_or(match calls.clone().next().map(|call| call.suffix()) {
-            Some("ui") if has_eight_bits => Format::Rgba8Ui,
-            Some("ui") => Format::Rgba32Ui,
-            Some("i") => Format::Rgba32I,
+        let format = value(&spec.format).unwrap_or(match calls.clone().next().map(|call| call.channel()) {
+            Some(Channel::Unsigned) if has_eight_bits => Format::Rgba8Ui,
+            Some(Channel::Unsigned) => Format::Rgba32Ui,
+            Some(Channel::Signed) => Format::Rgba32I,
             _ if has_eight_bits => Format::Rgba8,
             _ => Format::Rgba32F,
         });
-        for call in calls.filter(|call| call.suffix() != format.call_suffix()) {
-            let right = format!("{}_image{}", call.verb(), format.call_suffix());
-            let message =
-                format!("{} doesn't suit `{name}`, whose format is {}: use {right}", call.name, format.name());
+        for call in calls.filter(|call| call.channel() != format.channel()) {
+            let right = format!("{}_image{}", call.verb(), format.channel());
+            let message = format!("{} doesn't suit `{name}`, whose format is {format}: use {right}", call.name);
             self.warn(&outline.revision.source.place(call.position), message);
         }
         Shape::Image { format, size: value(&spec.size).or(picture.as_ref().map(|picture| picture.size)) }
@@ -121,7 +120,9 @@ fn view(element: &Element, spec: &ResourceSpec) -> Result<View, Diagnostic> {
     let by_type = element.number().map_or(Layout::Gray, |number| Layout::of_lanes(number.lanes));
     let layout = value(&spec.layout).unwrap_or(by_type);
     let mut view = View::new(element, layout, value(&spec.stride));
-    if let Some(said) = spec.stride.as_ref().filter(|_| view.stride < layout.channels()) {
+    if let Some(said) = &spec.stride
+        && view.stride < layout.channels()
+    {
         return Err(said.place.error(format!("this stride leaves no room for the channels of {layout}")));
     }
     view.order = value(&spec.order).unwrap_or_default();

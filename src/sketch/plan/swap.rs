@@ -23,7 +23,7 @@ pub fn is_replaced(outline: &Outline, plan: &Plan, index: usize, pass: &Pass, re
     let canvases: Vec<_> = plan.size.map_or_else(any_window, |size| vec![size]);
     let holds = |overwrite: &Overwrite| {
         canvases.iter().all(|&canvas| {
-            let launch = Launch { plan, pass, facts: outline.passes[index].facts, canvas };
+            let launch = SizedLaunch { plan, pass, facts: outline.passes[index].facts, canvas };
             launch.covers(overwrite, &plan.resources[resource].shape, writer.element().map_or(0, |it| it.bytes()))
         })
     };
@@ -31,14 +31,14 @@ pub fn is_replaced(outline: &Outline, plan: &Plan, index: usize, pass: &Pass, re
 }
 
 /// A pass on a canvas of one size.
-struct Launch<'a> {
+struct SizedLaunch<'a> {
     plan: &'a Plan,
     pass: &'a Pass,
     facts: &'a KernelFacts,
     canvas: Size,
 }
 
-impl Launch<'_> {
+impl SizedLaunch<'_> {
     /// Whether `overwrite`, made by every item with `element_bytes` at a time, reaches all of `shape`.
     fn covers(&self, overwrite: &Overwrite, shape: &Shape, element_bytes: usize) -> bool {
         let items @ [across, down] = self.pass.items.on(self.canvas);

@@ -1,6 +1,6 @@
 //! The manual's rules, as tables. No device is needed, since the signatures are read off the source.
 
-use super::{Keep, Plan};
+use super::{Keep, Plan, Values};
 use crate::{
     Result, Sketch,
     sketch::{
@@ -70,7 +70,7 @@ fn a_pointer_is_state_unless_it_is_proven_to_be_one_number() {
     ] {
         let code =
             format!("{macros}kernel void k(write_only image2d_t screen, {declaration}) {{ {XY} int v; {body} }}");
-        let described = plan(&format!("size 4x4; {pragmas}"), &code).describe(&<_>::default());
+        let described = plan(&format!("size 4x4; {pragmas}"), &code).describe(&Values::new());
         assert!(described.lines().nth(3).unwrap().ends_with(expected), "{declaration}: {body}\n{described}");
     }
 }

@@ -1,12 +1,14 @@
 //! How memory holds a picture.
 
+use serde::{Deserialize, Serialize};
+
 use crate::sketch::{
     Layout, Order,
     number::{NumberType, Scalar},
     signature::Element,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub scalar: Scalar,
     /// The number of scalars from one pixel to the next.

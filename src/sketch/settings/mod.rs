@@ -211,15 +211,12 @@ impl Layout {
 }
 
 /// Whether a buffer holds a picture one row after another, or one column after another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Order {
     #[default]
     Rows,
     Columns,
-}
-
-impl Order {
-    const NAMES: [(&str, Self); 2] = [("rows", Self::Rows), ("columns", Self::Columns)];
 }
 
 impl Settings {

@@ -1,11 +1,8 @@
 //! Reading pragmas into settings.
 
-use super::{
-    Items, Layout, Located, Multiple, Order, ParamSpec, PassSpec, ResourceSpec, Sampling, Setting, Settings, value,
-};
+use super::{Items, Layout, Located, Multiple, ParamSpec, PassSpec, ResourceSpec, Sampling, Setting, Settings, value};
 use crate::{
     Size,
-    pixels::Format,
     sketch::{
         number::Number,
         palette,
@@ -64,7 +61,8 @@ fn items(word: &Word) -> Parsed<Items> {
 
 fn range(word: &Word) -> Parsed<(f64, f64)> {
     let (low, high) = word.split("..").ok_or_else(|| word.place.error("expected a range, such as 0..1"))?;
-    let (low, high) = (low.parse::<Number>()?.real(), high.parse::<Number>()?.real());
+    let low = low.parse::<Number>()?.real();
+    let high = high.parse::<Number>()?.real();
     if low == high { Err(word.place.error("this range is empty")) } else { Ok((low, high)) }
 }
 
@@ -121,7 +119,9 @@ impl Settings {
         let default = words.next("the parameter's default")?.parse()?;
         let range = words.next_with("..").as_ref().map(range).transpose()?.map(|(a, b)| (a.min(b), a.max(b)));
         let log = words.options(&["log"])?.pop();
-        if let Some((_, word)) = log.as_ref().filter(|_| range.is_none_or(|(low, _)| low <= 0.0)) {
+        if let Some((_, word)) = &log
+            && range.is_none_or(|(low, _)| low <= 0.0)
+        {
             return Err(word.place.error("`log` needs a range above zero"));
         }
         put(self.params.entry(name.text.clone()).or_default(), ParamSpec { default, range, log: log.is_some() }, &name)
@@ -161,7 +161,7 @@ impl Settings {
     }
 
     fn resource(&mut self, name: &Word) -> &mut ResourceSpec {
-        let new = || ResourceSpec { place: name.place.clone(), ..<_>::default() };
+        let new = || ResourceSpec { place: name.place.clone(), ..ResourceSpec::default() };
         self.resources.entry(name.text.clone()).or_insert_with(new)
     }
 
@@ -176,13 +176,13 @@ impl Settings {
         };
         for (option, word) in words.options(known)? {
             match option {
-                "format=" => put(&mut spec.format, word.one_of("format", &Format::NAMES)?, &word),
+                "format=" => put(&mut spec.format, word.variant("format")?, &word),
                 "size=" => put(&mut spec.size, size(&word)?, &word),
                 "file=" => put(&mut spec.file, words.path(&word.text), &word),
                 "count=" => put(&mut spec.count, word.count(MAX_COUNT)? as usize, &word),
                 "layout=" => put(&mut spec.layout, word.one_of("layout", &Layout::NAMES)?, &word),
                 "stride=" => put(&mut spec.stride, word.count(MAX_STRIDE)? as usize, &word),
-                "order=" => put(&mut spec.order, word.one_of("order", &Order::NAMES)?, &word),
+                "order=" => put(&mut spec.order, word.variant("order")?, &word),
                 "fill=" => put(&mut spec.fill, word.parse()?, &word),
                 "keep" => put(&mut spec.keep, (), &word),
                 "range=" => put(&mut spec.range, range(&word)?, &word),

@@ -190,7 +190,7 @@ impl<'a> Assembler<'a, '_> {
             match line.directive() {
                 None => self.code(&walk, line),
                 Some(("if" | "ifdef" | "ifndef" | "elif" | "else" | "endif", _)) => {
-                    self.conditional(&mut walk, index)?
+                    self.conditional(&mut walk, index)?;
                 }
                 Some((name, rest)) => self.directive(&mut walk, line, name, rest)?,
             }
@@ -383,7 +383,7 @@ impl<'a> Assembler<'a, '_> {
             }
             return self.walk(&unit, walk.depth + 1, walk.is_read());
         }
-        let message = format!("cannot find `{name}`: name its folder with -I");
+        let message = format!("cannot find `{name}` here or in any folder of includes");
         if walk.is_read().is_decided() {
             return Err(place.error(message));
         }

@@ -12,7 +12,7 @@ const SEVERITIES: [(&str, Severity); 4] = [
 
 /// One message of a log.
 #[derive(Debug, PartialEq)]
-struct Entry<'a> {
+struct LogEntry<'a> {
     severity: Severity,
     /// The file, line and column.
     at: Option<(&'a str, u32, u32)>,
@@ -23,7 +23,8 @@ fn severity(text: &str) -> Option<(Severity, &str)> {
     let text = text.trim_start();
     SEVERITIES.iter().find_map(|&(name, severity)| {
         let (start, rest) = text.split_at_checked(name.len())?;
-        Some((severity, rest.trim_start().strip_prefix(':').filter(|_| start.eq_ignore_ascii_case(name))?.trim()))
+        let message = rest.trim_start().strip_prefix(':')?.trim();
+        start.eq_ignore_ascii_case(name).then_some((severity, message))
     })
 }
 
@@ -37,24 +38,24 @@ fn location(text: &str) -> Option<((&str, u32, u32), &str)> {
     })
 }
 
-fn entry(line: &str) -> Option<Entry<'_>> {
+fn entry(line: &str) -> Option<LogEntry<'_>> {
     // PoCL: `error: file:1:2: text`. NVIDIA's assembler: `ptxas fatal : text`.
     let assembler =
         line.strip_prefix("ptxas fatal").and_then(|rest| Some((Severity::Error, rest.split_once(':')?.1.trim())));
     if let Some((severity, rest)) = severity(line.trim_start_matches("ptxas")).or(assembler) {
         let (at, message) = location(rest).map_or((None, rest), |(at, message)| (Some(at), message));
-        return Some(Entry { severity, at, message });
+        return Some(LogEntry { severity, at, message });
     }
     // Clang's own form: `file:1:2: error: text`.
     let (at, rest) = location(line)?;
-    severity(rest).map(|(severity, message)| Entry { severity, at: Some(at), message })
+    severity(rest).map(|(severity, message)| LogEntry { severity, at: Some(at), message })
 }
 
 impl Source {
     /// What `log` says about this source. If the build `failed`, there is at least one error.
     pub fn diagnose(&self, log: &str, failed: bool) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
-        for Entry { severity, at, message } in log.lines().filter_map(entry) {
+        for LogEntry { severity, at, message } in log.lines().filter_map(entry) {
             // The user's headers are part of the text, so any other is the driver's.
             let place = match at {
                 Some((file, ..)) if file.ends_with(".h") => None,
@@ -96,7 +97,7 @@ mod tests {
         ] {
             assert_eq!(
                 entry(line),
-                Some(Entry { severity: Severity::Error, at: Some((file, 3, 7)), message: "bad: thing" })
+                Some(LogEntry { severity: Severity::Error, at: Some((file, 3, 7)), message: "bad: thing" })
             );
         }
         assert_eq!(

@@ -7,7 +7,7 @@ use crate::{
         number::{Literal, Number, hex_colour},
         plan::{Control, Param, Plan},
     },
-    viewer::{input::Action, session::Session},
+    viewer::{actions::Action, session::Session},
 };
 
 pub fn show(ui: &mut Ui, plan: &Plan, session: &Session, actions: &mut Vec<Action>) {
@@ -24,7 +24,9 @@ pub fn show(ui: &mut Ui, plan: &Plan, session: &Session, actions: &mut Vec<Actio
                 actions.push(Action::Set(param.name.clone(), None));
             }
             let edited = ui.vertical(|ui| control(ui, param, param.value(values))).inner;
-            actions.extend(edited.map(|value| Action::Set(param.name.clone(), Some(value))));
+            if edited.is_some() {
+                actions.push(Action::Set(param.name.clone(), edited));
+            }
             ui.end_row();
         }
     });
@@ -50,14 +52,16 @@ fn control(ui: &mut Ui, param: &Param, mut value: Vec<Number>) -> Option<Literal
         }
         Control::Colour => ui.horizontal(|ui| colour(ui, param, &value)).inner,
         Control::Sliders => {
-            let ((low, high), mut is_changed) = (param.range(), false);
+            let (low, high) = param.range();
+            let mut is_changed = false;
             for lane in &mut value {
-                let (mut number, is_whole) = (lane.real(), matches!(lane, Number::Int(_)));
+                let mut number = lane.real();
+                let is_whole = matches!(lane, Number::Int(_));
                 let slider =
                     Slider::new(&mut number, low..=high).logarithmic(param.log).clamping(SliderClamping::Never);
                 if ui.add(if is_whole { slider.integer() } else { slider }).changed() && number.is_finite() {
-                    (*lane, is_changed) =
-                        (if is_whole { Number::Int(number as i128) } else { Number::Real(number) }, true);
+                    *lane = if is_whole { Number::Int(number as i128) } else { Number::Real(number) };
+                    is_changed = true;
                 }
             }
             is_changed.then_some(Literal::Numbers(value))
@@ -68,17 +72,18 @@ fn control(ui: &mut Ui, param: &Param, mut value: Vec<Number>) -> Option<Literal
 /// A picker, and the same colour as text.
 fn colour(ui: &mut Ui, param: &Param, value: &[Number]) -> Option<Literal> {
     let mut rgba = param.colour(value);
-    let picker = match rgba.first_chunk_mut::<3>().filter(|_| value.len() < 4) {
-        Some(rgb) => ui.color_edit_button_srgb(rgb),
-        None => ui.color_edit_button_srgba_unmultiplied(&mut rgba),
+    let picker = match rgba.first_chunk_mut::<3>() {
+        Some(rgb) if value.len() < 4 => ui.color_edit_button_srgb(rgb),
+        _ => ui.color_edit_button_srgba_unmultiplied(&mut rgba),
     };
     // What is being typed is kept as it is, since it is no colour until it is whole.
     let id = egui::Id::unique(("hex", &param.name));
-    let typed = ui.data(|data| data.get_temp::<String>(id)).filter(|_| ui.memory(|memory| memory.has_focus(id)));
+    let has_focus = ui.memory(|memory| memory.has_focus(id));
+    let typed = if has_focus { ui.data(|data| data.get_temp::<String>(id)) } else { None };
     let mut text = typed.unwrap_or_else(|| param.spell(value));
     let field =
         ui.add(egui::TextEdit::singleline(&mut text).id(id).font(egui::TextStyle::Monospace).desired_width(76.0));
-    let entered = hex_colour(text.trim().trim_start_matches('#')).filter(|_| field.changed());
+    let entered = if field.changed() { hex_colour(text.trim().trim_start_matches('#')) } else { None };
     ui.data_mut(|data| data.insert_temp(id, text));
     entered.or(picker.changed().then_some(rgba)).map(Literal::Colour)
 }

@@ -2,7 +2,7 @@
 
 use std::{mem, ops::Range};
 
-use super::{Meaning, Parser};
+use super::{Declared, Parser};
 use crate::sketch::{
     c::{
         constant::Integer,
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
     fn declare_variable(&mut self, name: Token<'a>, of_type: Type<'a>, specifiers: &Specifiers) -> usize {
         let index = self.variables.len();
         self.variables.push(Variable { name, of_type, is_local: specifiers.has("local"), is_addressed: false });
-        self.declare(name.text, Meaning::Variable(index));
+        self.declare(name.text, Declared::Variable(index));
         index
     }
 
@@ -151,7 +151,7 @@ impl<'a> Parser<'a> {
                 if self.peek() == "=" {
                     self.program.globals.push(start..self.next);
                 }
-                let meaning = self.global_value(declarator.of_type).unwrap_or(Meaning::Global);
+                let meaning = self.global_value(declarator.of_type).unwrap_or(Declared::Global);
                 self.declare(name.text, meaning);
             } else {
                 let index = self.declare_variable(name, declarator.of_type, &specifiers);
@@ -171,12 +171,12 @@ impl<'a> Parser<'a> {
             Type::Number(_) if declarator.attributes.has_unknown => Type::Other,
             of_type => of_type,
         };
-        self.declare(name, Meaning::Type(of_type));
+        self.declare(name, Declared::Type(of_type));
         self.program.types.entry(name.into()).or_insert(of_type);
     }
 
     /// Moves past a global variable's first value, and gives that value if it is one plain number.
-    fn global_value(&mut self, of_type: Type) -> Option<Meaning<'a>> {
+    fn global_value(&mut self, of_type: Type) -> Option<Declared<'a>> {
         self.expect("=")?;
         let start = self.next;
         let value = if let Type::Number(NumberType { lanes: 1, .. }) = of_type { self.assignment() } else { None };
@@ -186,13 +186,13 @@ impl<'a> Parser<'a> {
         }
         let Type::Number(NumberType { scalar, .. }) = of_type else { return None };
         match value? {
-            Expression::Real(real) if scalar.is_float() => Some(Meaning::Real(real)),
+            Expression::Real(real) if scalar.is_float() => Some(Declared::Real(real)),
             value => {
                 let integer = value.constant(&|_| None)?;
                 match scalar.limits() {
-                    None => Some(Meaning::Real(integer.value as f64)),
+                    None => Some(Declared::Real(integer.value as f64)),
                     Some((least, greatest)) => {
-                        (least..=greatest).contains(&integer.value.into()).then_some(Meaning::Integer(integer))
+                        (least..=greatest).contains(&integer.value.into()).then_some(Declared::Integer(integer))
                     }
                 }
             }
@@ -203,7 +203,7 @@ impl<'a> Parser<'a> {
     pub(super) fn is_type_at(&self, ahead: usize) -> bool {
         let word = self.peek_at(ahead);
         match self.names.get(word) {
-            Some(meaning) => matches!(meaning, Meaning::Type(_)),
+            Some(meaning) => matches!(meaning, Declared::Type(_)),
             None if !self.knows_built_in_types || !lex::is_name(word) => false,
             None => {
                 is_qualifier(word)
@@ -246,8 +246,8 @@ impl<'a> Parser<'a> {
 
     fn named_type(&self, name: &str) -> Type<'a> {
         match self.names.get(name) {
-            Some(Meaning::Type(Type::Tag(tag))) => self.tagged(tag),
-            Some(Meaning::Type(of_type)) => *of_type,
+            Some(Declared::Type(Type::Tag(tag))) => self.tagged(tag),
+            Some(Declared::Type(of_type)) => *of_type,
             _ => Type::built_in(name).unwrap_or(Type::Other),
         }
     }
@@ -301,7 +301,7 @@ impl<'a> Parser<'a> {
                 if self.accept("=") {
                     value = self.assignment()?.constant(&|_| None);
                 }
-                self.declare(name.text, value.map_or(Meaning::Global, Meaning::Integer));
+                self.declare(name.text, value.map_or(Declared::Global, Declared::Integer));
                 value = value.map(|last| Integer { value: last.value.wrapping_add(1), ..last });
                 self.accept(",");
             }

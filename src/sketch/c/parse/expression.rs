@@ -1,6 +1,6 @@
 //! Expressions.
 
-use super::{Meaning, Parser};
+use super::{Declared, Parser};
 use crate::sketch::{
     c::{
         constant::Integer,
@@ -170,10 +170,10 @@ impl<'a> Parser<'a> {
             return Some(Expression::Call(name, self.list(")")?));
         }
         Some(match self.names.get(name.text) {
-            Some(&Meaning::Variable(index)) => Expression::Variable(index),
-            Some(&Meaning::Integer(integer)) => Expression::Integer(integer),
-            Some(&Meaning::Real(real)) => Expression::Real(real),
-            Some(Meaning::Type(_) | Meaning::Global) => Expression::Name(name.text),
+            Some(&Declared::Variable(index)) => Expression::Variable(index),
+            Some(&Declared::Integer(integer)) => Expression::Integer(integer),
+            Some(&Declared::Real(real)) => Expression::Real(real),
+            Some(Declared::Type(_) | Declared::Global) => Expression::Name(name.text),
             None => {
                 self.program.undeclared.push(name);
                 Expression::Name(name.text)

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     constant::Integer,
     lex::{self, Certainty, Token},
-    tree::{Change, Expression, Program, Variable},
+    tree::{Change, Expression, TranslationUnit, Variable},
     types::Type,
 };
 
@@ -21,7 +21,7 @@ use super::{
 const MAX_DEPTH: usize = 160;
 
 /// Parses a whole sketch. The types that it makes are kept in `arena`.
-pub fn program<'a>(tokens: &'a [Token<'a>], arena: &'a Bump) -> Program<'a> {
+pub fn program<'a>(tokens: &'a [Token<'a>], arena: &'a Bump) -> TranslationUnit<'a> {
     let mut parser = Parser::new(tokens, arena);
     while parser.next < tokens.len() {
         parser.top_level();
@@ -47,7 +47,7 @@ pub fn expression<'a>(tokens: &'a [Token<'a>], arena: &'a Bump) -> Option<Expres
 
 /// What a name stands for.
 #[derive(Clone, Copy)]
-enum Meaning<'a> {
+enum Declared<'a> {
     Variable(usize),
     Type(Type<'a>),
     Integer(Integer),
@@ -65,9 +65,9 @@ struct Parser<'a> {
     arena: &'a Bump,
     /// In an `#if`, a name such as `int` is no type.
     knows_built_in_types: bool,
-    names: FxHashMap<&'a str, Meaning<'a>>,
+    names: FxHashMap<&'a str, Declared<'a>>,
     /// Each name that an open scope has declared, with the meaning that it hides.
-    hidden: Vec<(&'a str, Option<Meaning<'a>>)>,
+    hidden: Vec<(&'a str, Option<Declared<'a>>)>,
     /// The names and tags whose declarations depend on an undecided condition.
     undecided_names: FxHashSet<&'a str>,
     /// Whether the declaration that is being read does.
@@ -76,7 +76,7 @@ struct Parser<'a> {
     variables: Vec<Variable<'a>>,
     /// Each assignment to one of them so far.
     changes: Vec<(usize, Change)>,
-    program: Program<'a>,
+    program: TranslationUnit<'a>,
 }
 
 impl<'a> Parser<'a> {
@@ -93,7 +93,7 @@ impl<'a> Parser<'a> {
             is_undecided: false,
             variables: Vec::new(),
             changes: Vec::new(),
-            program: Program::default(),
+            program: TranslationUnit::default(),
         }
     }
 
@@ -157,10 +157,10 @@ impl<'a> Parser<'a> {
         result
     }
 
-    fn declare(&mut self, name: &'a str, meaning: Meaning<'a>) {
+    fn declare(&mut self, name: &'a str, meaning: Declared<'a>) {
         let hidden = self.names.insert(name, meaning);
         self.hidden.push((name, hidden));
-        if self.is_undecided && !matches!(meaning, Meaning::Variable(_)) {
+        if self.is_undecided && !matches!(meaning, Declared::Variable(_)) {
             self.undecided_names.insert(name);
         }
     }

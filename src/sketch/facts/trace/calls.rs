@@ -12,7 +12,7 @@ use crate::sketch::{
     },
     facts::{
         ImageCall, Overwrite, OwnElement,
-        reach::Launch,
+        call_graph::Launch,
         sum::{Atom, Sum, Term},
         value::{self, Packing, Quantity, Value},
     },

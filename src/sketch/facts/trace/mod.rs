@@ -13,7 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Guard, ImageCall, Overwrite,
-    reach::{Functions, Launch},
+    call_graph::{Functions, Launch},
     sum::{Atom, Lane, Sum},
     value::{Packing, Pointer, Quantity, Target, Value},
 };
@@ -118,7 +118,7 @@ pub fn trace<'a>(kernel: &'a Function<'a>, functions: &Functions<'a>, launch: La
     let mut tracer = Tracer {
         functions,
         trace: Trace { launch, ..Trace::default() },
-        frame: Frame::new(kernel),
+        frame: CallFrame::new(kernel),
         guards: Some(Vec::new()),
         branch_depth: 0,
         open_loops: Vec::new(),
@@ -155,7 +155,7 @@ fn pointer_to_start(target: Target, element: Type) -> Pointer {
 struct Tracer<'a, 'call> {
     functions: &'call Functions<'a>,
     trace: Trace,
-    frame: Frame<'a>,
+    frame: CallFrame<'a>,
     /// Every item gets to this point if these guards let it through. With `None`, some items may not.
     guards: Option<Vec<Guard>>,
     /// How many branches and loops this point is in.
@@ -174,7 +174,7 @@ struct Tracer<'a, 'call> {
 }
 
 /// The state of one call of a function.
-struct Frame<'a> {
+struct CallFrame<'a> {
     function: &'a Function<'a>,
     /// The value of each variable, and the branch depth at which it was declared.
     variables: Vec<(Value<'a>, usize)>,
@@ -182,7 +182,7 @@ struct Frame<'a> {
     results: Vec<Value<'a>>,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> CallFrame<'a> {
     fn new(function: &'a Function<'a>) -> Self {
         Self { function, variables: vec![(Value::UNSET, 0); function.variables.len()], results: Vec::new() }
     }
@@ -193,7 +193,7 @@ impl<'a> Tracer<'a, '_> {
     fn run(&mut self, function: &'a Function<'a>, arguments: Vec<Value<'a>>) -> Value<'a> {
         self.trace.is_undecided |= function.is_undecided;
         self.steps += function.variables.len();
-        let caller = std::mem::replace(&mut self.frame, Frame::new(function));
+        let caller = std::mem::replace(&mut self.frame, CallFrame::new(function));
         let guards = self.guards.clone();
         for (index, argument) in arguments.into_iter().enumerate() {
             self.declare(index, argument);

@@ -137,7 +137,7 @@ impl<'a> Tracer<'a, '_> {
                 && count.sum.has(Atom::Counter(index))
             {
                 // A float is seldom stepped by 1.
-                let greatest = greatest.filter(|_| !count.is_float);
+                let greatest = if count.is_float { None } else { greatest };
                 *count = Quantity { greatest, is_float: count.is_float, ..Quantity::atom(Atom::Varying) };
             }
         }

@@ -1,40 +1,13 @@
 //! The keyboard and the mouse: what they ask of the viewer, and what they give the kernel.
 
-use std::path::PathBuf;
-
 use winit::{
     event::{KeyEvent, MouseButton},
     keyboard::{Key, ModifiersState, NamedKey},
     platform::modifier_supplement::KeyEventExtModifierSupplement,
 };
 
-use crate::{Route, cl::Inputs, sketch::number::Literal};
-
-/// Something that the user asks of the viewer, by a key or in the panel.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Action {
-    Pause,
-    Step,
-    Restart,
-    Fullscreen,
-    Screenshot,
-    Record,
-    NextRoute,
-    Panel,
-    Fit,
-    Quit,
-    Route(Route),
-    /// `None` goes back to the default.
-    Set(String, Option<Literal>),
-    Speed(f64),
-    Seek(f64),
-    Open(PathBuf),
-    /// Goes back to the sketch that the viewer started with.
-    Home,
-    /// A palette and a dither. `None` is the sketch's own.
-    Palette(Option<String>, Option<String>),
-    Inspect(Option<usize>),
-}
+use super::actions::Action;
+use crate::run::Moment;
 
 /// The keys as the panel lists them.
 pub const KEY_LIST: [(&str, &str); 12] = [
@@ -54,12 +27,12 @@ pub const KEY_LIST: [(&str, &str); 12] = [
 
 /// Keys and buttons. One that goes down and up between two frames still counts for a frame.
 #[derive(Default)]
-struct Held {
+struct Presses {
     down: Vec<u8>,
     tapped: Vec<u8>,
 }
 
-impl Held {
+impl Presses {
     fn set(&mut self, code: u8, is_down: bool) {
         self.down.retain(|&other| other != code);
         if is_down {
@@ -76,26 +49,27 @@ impl Held {
 }
 
 #[derive(Default)]
-pub struct Input {
+pub struct Controls {
     pub modifiers: ModifiersState,
-    /// In the window, while it is over the picture's side of it.
+    /// The pointer's place in the window, while it is over the picture's side of it.
     pub pointer: Option<[f64; 2]>,
     /// The canvas pixel that the pointer was last on or nearest to.
     pub pixel: [u32; 2],
     pub is_panning: bool,
     /// Turns of the wheel that haven't yet made a step of zoom.
     pub scrolled: f64,
-    keys: Held,
-    buttons: Held,
+    keys: Presses,
+    buttons: Presses,
 }
 
-impl Input {
+impl Controls {
     /// If `sketch_has_keys`, the keys that it can read are its own, and the viewer's take Ctrl.
     pub fn key(&mut self, event: &KeyEvent, sketch_has_keys: bool) -> Option<Action> {
         let key = event.key_without_modifiers();
-        let (is_down, has_control) =
-            (event.state.is_pressed(), self.modifiers.control_key() || self.modifiers.super_key());
-        if let Some(code) = code(&key).filter(|_| !is_down || (sketch_has_keys && !has_control)) {
+        let is_down = event.state.is_pressed();
+        let has_control = self.modifiers.control_key() || self.modifiers.super_key();
+        let is_sketches = !is_down || (sketch_has_keys && !has_control);
+        if is_sketches && let Some(code) = code(&key) {
             self.keys.set(code, is_down);
             return None;
         }
@@ -113,16 +87,18 @@ impl Input {
         }
     }
 
-    /// For when the window loses the focus, and with it the releases.
+    /// Call this when the window loses the focus, and with it the releases.
     pub fn release_all(&mut self) {
-        (self.keys, self.buttons, self.is_panning) = <_>::default();
+        self.keys = Presses::default();
+        self.buttons = Presses::default();
+        self.is_panning = false;
     }
 
     /// Fills in the next frame's mouse and keys.
-    pub fn give(&mut self, inputs: &mut Inputs) {
+    pub fn give(&mut self, moment: &mut Moment) {
         let buttons = self.buttons.take();
-        inputs.mouse = [self.pixel[0], self.pixel[1], buttons.contains(&0).into(), buttons.contains(&1).into()];
-        inputs.keys = self.keys.take();
+        moment.mouse = [self.pixel[0], self.pixel[1], buttons.contains(&0).into(), buttons.contains(&1).into()];
+        moment.keys = self.keys.take();
     }
 }
 

@@ -89,46 +89,46 @@ int2 stretched(int2 size) {
     return all(size == canvas) ? px_pixel() : px_pixel() * size / canvas;
 }
 
-kernel void show_imagef(FINISH_PARAMS, read_only image2d_t image) {
+kernel void from_floats(FINISH_PARAMS, read_only image2d_t image) {
     FINISH(read_imagef(image, nearest, stretched(get_image_dim(image))));
 }
 
-kernel void show_imageui(FINISH_PARAMS, read_only image2d_t image) {
+kernel void from_unsigned(FINISH_PARAMS, read_only image2d_t image) {
     FINISH(convert_float4(read_imageui(image, nearest, stretched(get_image_dim(image)))));
 }
 
-kernel void show_imagei(FINISH_PARAMS, read_only image2d_t image) {
+kernel void from_signed(FINISH_PARAMS, read_only image2d_t image) {
     FINISH(convert_float4(read_imagei(image, nearest, stretched(get_image_dim(image)))));
 }
 
-// The scalar at `index`. The kinds are those of `Scalar` in sketch/number.rs, in order.
+// The scalar at `index`. The host defines a SCALAR_ macro for each kind.
 float scalar_at(global const uchar *data, int kind, size_t index) {
     switch (kind) {
-    case 2: return ((global const short *)data)[index];
-    case 3: return ((global const ushort *)data)[index];
-    case 4: return ((global const int *)data)[index];
-    case 5: return ((global const uint *)data)[index];
-    case 6: return ((global const long *)data)[index];
-    case 7: return ((global const ulong *)data)[index];
-    case 8: return ((global const float *)data)[index];
+    case SCALAR_SHORT: return ((global const short *)data)[index];
+    case SCALAR_USHORT: return ((global const ushort *)data)[index];
+    case SCALAR_INT: return ((global const int *)data)[index];
+    case SCALAR_UINT: return ((global const uint *)data)[index];
+    case SCALAR_LONG: return ((global const long *)data)[index];
+    case SCALAR_ULONG: return ((global const ulong *)data)[index];
+    case SCALAR_FLOAT: return ((global const float *)data)[index];
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-    case 9: return ((global const double *)data)[index];
+    case SCALAR_DOUBLE: return ((global const double *)data)[index];
 #endif
-    case 10: return vload_half(index, (global const half *)data);
+    case SCALAR_HALF: return vload_half(index, (global const half *)data);
     default: return data[index];
     }
 }
 
-// `shape` is the scalar's kind, the stride, the layout (gray, rgb, rgba, bgra) and the number of pixels held.
-// `steps` has the number of pixels from one column to the next, and from one row to the next.
-kernel void show_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int2 steps) {
-    size_t pixel = get_global_id(0) * steps.x + get_global_id(1) * steps.y, at = pixel * shape.y;
+// `shape` is the scalar's kind, the stride, the number of channels and the number of pixels held.
+// `order` has the pixels from one column to the next, those from one row to the next, and 1 if blue comes first.
+kernel void from_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int3 order) {
+    size_t pixel = get_global_id(0) * order.x + get_global_id(1) * order.y, at = pixel * shape.y;
     float4 value = (float4)(range.xxx, range.y);
     if (pixel < shape.w) {
         value.xyz = (float3)(scalar_at(data, shape.x, at));
-        if (shape.z > 0) value.yz = (float2)(scalar_at(data, shape.x, at + 1), scalar_at(data, shape.x, at + 2));
-        if (shape.z > 1) value.w = scalar_at(data, shape.x, at + 3);
+        if (shape.z > 1) value.yz = (float2)(scalar_at(data, shape.x, at + 1), scalar_at(data, shape.x, at + 2));
+        if (shape.z > 3) value.w = scalar_at(data, shape.x, at + 3);
     }
-    FINISH(shape.z == 3 ? value.zyxw : value);
+    FINISH(order.z ? value.zyxw : value);
 }

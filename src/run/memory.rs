@@ -4,29 +4,31 @@ use std::rc::Rc;
 
 use ocl::core::Mem;
 
-use super::{Buffer, Context, Image};
 use crate::{
     Result, Size,
+    cl::{Buffer, Context, Image},
     sketch::plan::{Resource, Shape},
 };
 
-/// An image, or a buffer and the number of its bytes that a kernel may use.
-///
-/// The rest of a buffer is a guard: it stays zero unless a kernel writes out of bounds, and until then it takes
-/// small overruns that would otherwise land on something else.
-pub enum Memory {
+/// One copy of a resource.
+pub enum Allocation {
     Image(Image),
-    Buffer(Buffer, usize),
+    /// What follows the `used` bytes is a guard. It stays zero unless a kernel writes out of bounds, and it takes small
+    /// overruns that would otherwise land on something else.
+    Buffer {
+        buffer: Buffer,
+        used: usize,
+    },
 }
 
-impl Memory {
+impl Allocation {
     fn new(context: &Context, queue: &ocl::Queue, resource: &Resource, canvas: Size) -> Result<Rc<Self>> {
         Ok(Rc::new(match &resource.shape {
             Shape::Image { format, size } => Self::Image(Image::new(context, size.unwrap_or(canvas), *format)?),
-            shape @ Shape::Buffer { .. } => {
+            Shape::Buffer { .. } => {
                 let buffer = Buffer::new(context, footprint(resource, canvas))?;
                 buffer.clear(queue, buffer.bytes)?;
-                Self::Buffer(buffer, shape.bytes(canvas))
+                Self::Buffer { buffer, used: resource.shape.bytes(canvas) }
             }
         }))
     }
@@ -34,7 +36,7 @@ impl Memory {
     pub fn mem(&self) -> &Mem {
         match self {
             Self::Image(image) => image.mem(),
-            Self::Buffer(buffer, _) => buffer.mem(),
+            Self::Buffer { buffer, .. } => buffer.mem(),
         }
     }
 
@@ -42,22 +44,22 @@ impl Memory {
     pub fn read(&self, queue: &ocl::Queue) -> Result<Vec<u8>> {
         match self {
             Self::Image(image) => image.read_bytes(queue),
-            Self::Buffer(buffer, used) => buffer.read(queue, 0..*used),
+            Self::Buffer { buffer, used } => buffer.read(queue, 0..*used),
         }
     }
 
     fn clear(&self, queue: &ocl::Queue) -> Result<()> {
         match self {
             Self::Image(image) => image.clear(queue),
-            Self::Buffer(buffer, used) => buffer.clear(queue, used.next_multiple_of(128)),
+            Self::Buffer { buffer, used } => buffer.clear(queue, used.next_multiple_of(128)),
         }
     }
 
     fn copy_to(&self, queue: &ocl::Queue, other: &Self) -> Result<()> {
         match (self, other) {
             (Self::Image(from), Self::Image(to)) => from.copy_to(queue, to),
-            (Self::Buffer(from, used), Self::Buffer(to, _)) => from.copy_to(queue, to, *used),
-            _ => unreachable!("a store's memories have one shape"),
+            (Self::Buffer { buffer: from, used }, Self::Buffer { buffer: to, .. }) => from.copy_to(queue, to, *used),
+            _ => unreachable!("the copies of a resource have one shape"),
         }
     }
 }
@@ -77,32 +79,45 @@ pub fn footprint(resource: &Resource, canvas: Size) -> usize {
     }
 }
 
+/// Every copy of one resource. A clone shares them.
 #[derive(Clone)]
-pub struct Store {
-    pub current: Rc<Memory>,
+pub struct ResourceMemory {
+    pub current: Rc<Allocation>,
     /// What `prev_X` gets.
-    pub previous: Option<Rc<Memory>>,
-    /// A copy of its picture or values, if it has any and passes may change it.
-    first: Option<Rc<Memory>>,
-    /// Whether it was given a picture or values.
-    is_filled: bool,
-    checkpoint: Option<Rc<Memory>>,
+    pub previous: Option<Rc<Allocation>>,
+    start: FirstContents,
+    checkpoint: Option<Rc<Allocation>>,
 }
 
-impl Store {
+/// How a resource gets back what it first held.
+#[derive(Clone)]
+enum FirstContents {
+    Zeros,
+    /// It holds a picture or values that no pass can change.
+    Unchanging,
+    Copy(Rc<Allocation>),
+}
+
+impl ResourceMemory {
     pub fn new(context: &Context, queue: &ocl::Queue, resource: &Resource, canvas: Size) -> Result<Self> {
-        let memory = || Memory::new(context, queue, resource, canvas);
-        let (current, contents) = (memory()?, resource.contents(canvas)?);
+        let current = Allocation::new(context, queue, resource, canvas)?;
+        let contents = resource.contents(canvas)?;
         match (&*current, &contents) {
-            (Memory::Image(image), Some(bytes)) => image.write(queue, bytes)?,
-            (Memory::Buffer(buffer, _), Some(bytes)) => buffer.write(queue, bytes)?,
-            (Memory::Image(image), None) => image.clear(queue)?,
-            (Memory::Buffer(..), None) => {}
+            (Allocation::Image(image), Some(bytes)) => image.write(queue, bytes)?,
+            (Allocation::Buffer { buffer, .. }, Some(bytes)) => buffer.write(queue, bytes)?,
+            (Allocation::Image(image), None) => image.clear(queue)?,
+            (Allocation::Buffer { .. }, None) => {}
         }
-        let is_filled = contents.is_some();
-        let first = (is_filled && resource.is_mutable).then(memory).transpose()?;
-        first.iter().try_for_each(|first| current.copy_to(queue, first))?;
-        Ok(Self { current, previous: None, first, is_filled, checkpoint: None })
+        let start = match contents {
+            None => FirstContents::Zeros,
+            Some(_) if !resource.is_mutable => FirstContents::Unchanging,
+            Some(_) => {
+                let copy = Allocation::new(context, queue, resource, canvas)?;
+                current.copy_to(queue, &copy)?;
+                FirstContents::Copy(copy)
+            }
+        };
+        Ok(Self { current, previous: None, start, checkpoint: None })
     }
 
     /// Makes or frees the memory for `prev_X`.
@@ -113,18 +128,20 @@ impl Store {
         resource: &Resource,
         canvas: Size,
     ) -> Result<()> {
-        if resource.has_previous != self.previous.is_some() {
-            self.previous = resource.has_previous.then(|| Memory::new(context, queue, resource, canvas)).transpose()?;
+        if !resource.has_previous {
+            self.previous = None;
+        } else if self.previous.is_none() {
+            self.previous = Some(Allocation::new(context, queue, resource, canvas)?);
         }
         Ok(())
     }
 
     /// Goes back to what it first held.
     pub fn reset(&self, queue: &ocl::Queue) -> Result<()> {
-        match &self.first {
-            Some(first) => first.copy_to(queue, &self.current),
-            None if self.is_filled => Ok(()),
-            None => self.current.clear(queue),
+        match &self.start {
+            FirstContents::Zeros => self.current.clear(queue),
+            FirstContents::Unchanging => Ok(()),
+            FirstContents::Copy(copy) => copy.copy_to(queue, &self.current),
         }
     }
 
@@ -136,9 +153,13 @@ impl Store {
     }
 
     pub fn copy_to_previous(&self, queue: &ocl::Queue) -> Result<()> {
-        self.previous.iter().try_for_each(|previous| self.current.copy_to(queue, previous))
+        match &self.previous {
+            Some(previous) => self.current.copy_to(queue, previous),
+            None => Ok(()),
+        }
     }
 
+    #[cfg(feature = "window")]
     pub fn checkpoint(
         &mut self,
         context: &Context,
@@ -146,13 +167,20 @@ impl Store {
         resource: &Resource,
         canvas: Size,
     ) -> Result<()> {
-        let saved = self.checkpoint.take().map_or_else(|| Memory::new(context, queue, resource, canvas), Ok)?;
+        let saved = match self.checkpoint.take() {
+            Some(saved) => saved,
+            None => Allocation::new(context, queue, resource, canvas)?,
+        };
         self.current.copy_to(queue, self.checkpoint.insert(saved))
     }
 
     /// Goes back to the checkpoint, if there is one, and uses it up.
+    #[cfg(feature = "window")]
     pub fn rewind(&mut self, queue: &ocl::Queue) -> Result<()> {
-        self.checkpoint.take().map_or(Ok(()), |saved| saved.copy_to(queue, &self.current))
+        match self.checkpoint.take() {
+            Some(saved) => saved.copy_to(queue, &self.current),
+            None => Ok(()),
+        }
     }
 
     pub fn drop_checkpoint(&mut self) {
@@ -161,8 +189,8 @@ impl Store {
 
     /// Whether a kernel has written to a buffer's guard. Waits for the queue.
     pub fn is_overrun(&self, queue: &ocl::Queue) -> Result<bool> {
-        for memory in [&self.current].into_iter().chain(&self.previous) {
-            if let Memory::Buffer(buffer, used) = &**memory
+        for allocation in [&self.current].into_iter().chain(&self.previous) {
+            if let Allocation::Buffer { buffer, used } = &**allocation
                 && buffer.read(queue, *used..buffer.bytes)?.iter().any(|&byte| byte != 0)
             {
                 return Ok(true);

@@ -5,9 +5,11 @@ use std::{
     fmt::Write,
 };
 
-use super::{Arg, Buffer, Context, Program};
+use strum::VariantArray;
+
 use crate::{
     Result,
+    cl::{Arg, Buffer, Context, Program},
     sketch::{
         facts::Facts,
         number::{NumberType, Scalar},
@@ -25,7 +27,7 @@ pub fn is_needed(type_name: &str) -> bool {
 
 /// The types that the probe can tell. `half` is left out, because most compilers allow it behind pointers only.
 fn numbers() -> impl Iterator<Item = NumberType> {
-    let scalars = Scalar::ALL.into_iter().filter(|&scalar| scalar != Scalar::Half);
+    let scalars = Scalar::VARIANTS.iter().copied().filter(|&scalar| scalar != Scalar::Half);
     scalars.flat_map(|scalar| NumberType::LANES.map(|lanes| NumberType { scalar, lanes }))
 }
 
@@ -55,7 +57,8 @@ pub fn run(
     if types.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let (queue, out) = (context.queue()?, Buffer::new(context, 8 * types.len())?);
+    let queue = context.queue()?;
+    let out = Buffer::new(context, 8 * types.len())?;
     program.kernel(NAME)?.run(&queue, crate::Size::new(1, 1), &[Arg::Mem(out.mem())])?;
     let answers: Vec<[u32; 2]> = bytemuck::pod_collect_to_vec(&out.read(&queue, 0..out.bytes)?);
     let element = |(name, [bytes, code]): (&String, [u32; 2])| {

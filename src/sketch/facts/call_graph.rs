@@ -16,17 +16,17 @@ pub struct Launch {
     pub has_groups_for_items: bool,
 }
 
-pub struct Reach<'a> {
+pub struct CallGraph<'a> {
     /// The sketch's functions that the kernel calls, however indirectly.
     pub called: FxHashSet<&'a str>,
     /// Each call of a function such as `get_global_id`, with whether it asks about the first dimension.
     questions: Vec<(&'a str, bool)>,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> CallGraph<'a> {
     /// This goes by tokens, so that it holds for code that the parser left unread.
     pub fn new(kernel: &'a Function<'a>, functions: &Functions<'a>, tokens: &[Token<'a>]) -> Self {
-        let mut reach = Self { called: FxHashSet::default(), questions: Vec::new() };
+        let mut graph = Self { called: FxHashSet::default(), questions: Vec::new() };
         let mut unvisited = vec![kernel];
         while let Some(function) = unvisited.pop() {
             let body = &tokens[function.tokens.clone()];
@@ -36,13 +36,13 @@ impl<'a> Reach<'a> {
                     continue;
                 }
                 match functions.get(name) {
-                    Some(callee) if reach.called.insert(name) => unvisited.push(callee),
-                    None if name.starts_with("get_") => reach.questions.push((name, is_zero(&body[index + 2..]))),
+                    Some(callee) if graph.called.insert(name) => unvisited.push(callee),
+                    None if name.starts_with("get_") => graph.questions.push((name, is_zero(&body[index + 2..]))),
                     _ => {}
                 }
             }
         }
-        reach
+        graph
     }
 
     pub fn launch(&self) -> Launch {

@@ -1,10 +1,9 @@
 //! Looking at a sketch's first frame for signs that a guess was wrong.
 
-use std::{sync::Arc, time::Duration};
-
-use super::{Frames, Inputs, Runner};
+use super::{Frames, Moment, Runner};
 use crate::{
     Pixels, Result,
+    pixels::Channel,
     sketch::{
         Picture,
         infer::review::Symptom,
@@ -15,12 +14,12 @@ use crate::{
 /// Less of a picture than this is not worth a warning. Filters often skip a border.
 const NOTABLE_SHARE: f64 = 0.1;
 
-/// What is odd about `pixels`, the frame that `runner` has just computed from `inputs`.
-pub fn find(runner: &Runner, inputs: &Inputs, pixels: &Pixels, timeout: Duration) -> Result<Option<Symptom>> {
-    if let Some(share) = unwritten_share(runner, inputs, pixels, timeout)?.filter(|&share| share > NOTABLE_SHARE) {
+/// What is odd about `pixels`, the frame that `frames` has just computed from `moment`.
+pub fn find(frames: &Frames, moment: &Moment, pixels: &Pixels) -> Result<Option<Symptom>> {
+    if let Some(share) = unwritten_share(frames, moment, pixels)?.filter(|&share| share > NOTABLE_SHARE) {
         return Ok(Some(Symptom::Unwritten(share)));
     }
-    Ok(misfit_range(runner)?.or(is_flat(pixels).then_some(Symptom::Flat)))
+    Ok(misfit_range(frames.runner())?.or(is_flat(pixels).then_some(Symptom::Flat)))
 }
 
 fn is_flat(pixels: &Pixels) -> bool {
@@ -32,8 +31,8 @@ fn is_flat(pixels: &Pixels) -> bool {
 
 /// The share of the picture that no pass wrote, if that can be told. Such a pixel is black in `pixels`, and is white
 /// when the same frame is computed over a white screen.
-fn unwritten_share(runner: &Runner, inputs: &Inputs, pixels: &Pixels, timeout: Duration) -> Result<Option<f64>> {
-    let plan = &runner.plan;
+fn unwritten_share(frames: &Frames, moment: &Moment, pixels: &Pixels) -> Result<Option<f64>> {
+    let plan = frames.plan();
     let screen = &plan.resources[plan.screen];
     let is_black = |pixel: &[u8; 4]| pixel[..3] == [0; 3];
     let share = |count: usize| count as f64 / pixels.rgba().len() as f64;
@@ -45,7 +44,7 @@ fn unwritten_share(runner: &Runner, inputs: &Inputs, pixels: &Pixels, timeout: D
     let mut over_white = Plan::clone(plan);
     over_white.guesses.clear();
     over_white.resources[plan.screen].picture = Some(Picture::white());
-    let again = Frames::of(runner.fresh_copy_for(Arc::new(over_white))?, inputs.clone(), timeout)?.read()?;
+    let again = frames.fresh_copy(over_white, moment.clone())?.read()?;
     let pairs = pixels.rgba().iter().zip(again.rgba());
     Ok(Some(share(pairs.filter(|(first, second)| is_black(first) && second[..3] == [u8::MAX; 3]).count())))
 }
@@ -53,7 +52,7 @@ fn unwritten_share(runner: &Runner, inputs: &Inputs, pixels: &Pixels, timeout: D
 /// The range of the screen's values, if much of the picture is clipped or all of it is dark.
 fn misfit_range(runner: &Runner) -> Result<Option<Symptom>> {
     let screen = &runner.plan.resources[runner.plan.screen];
-    let is_float_image = matches!(screen.shape, Shape::Image { format, .. } if format.call_suffix() == "f");
+    let is_float_image = matches!(screen.shape, Shape::Image { format, .. } if format.channel() == Channel::Float);
     if is_float_image || screen.range.is_some() {
         return Ok(None);
     }

@@ -8,19 +8,26 @@ use std::{
 
 use crate::{
     Frame, Interop, Result, Route, SharedTexture, Size,
-    cl::{Inputs, Program, Runner},
+    cl::Program,
+    interop::StageTimes,
+    live::Built,
+    run::{Moment, Runner},
     sketch::plan::Plan,
     wait,
 };
 
-pub struct Player {
+pub struct Playback {
     texture: Option<SharedTexture>,
     pub runner: Option<Runner>,
+    /// A program that waits for the frames in flight.
+    pub next: Option<Built>,
+    /// The visit to a sketch that the running program is from.
+    pub visit: u32,
     /// The route to use from the next frame on.
     pub route: Route,
     in_flight: usize,
-    /// For each frame not yet presented: when it was submitted, and whether it is to be recorded.
-    flights: VecDeque<(Instant, bool)>,
+    /// The frames that have been submitted and not yet presented, oldest first.
+    submissions: VecDeque<Submission>,
     /// How long the last frame took to compute.
     pub last_took: Duration,
     /// How long [`Self::is_ready`] has waited for the oldest frame. Time spent hidden or suspended doesn't count.
@@ -28,23 +35,36 @@ pub struct Player {
     pub interop: Interop,
 }
 
-impl Player {
-    pub fn new(interop: Interop, route: Route, in_flight: usize) -> Self {
+#[derive(Clone, Copy)]
+pub struct Submission {
+    pub at: Instant,
+    pub is_timed: bool,
+    pub is_recorded: bool,
+}
+
+impl Playback {
+    pub fn new(interop: Interop, route: Route, in_flight: usize, visit: u32) -> Self {
         Self {
             texture: None,
             runner: None,
+            next: None,
+            visit,
             route,
             in_flight,
-            flights: VecDeque::new(),
+            submissions: VecDeque::new(),
             last_took: Duration::ZERO,
             waited: Duration::ZERO,
             interop,
         }
     }
 
+    pub fn is_busy(&self) -> bool {
+        !self.submissions.is_empty()
+    }
+
     /// When the oldest frame that is not yet presented was submitted.
     pub fn busy_since(&self) -> Option<Instant> {
-        self.flights.front().map(|&(since, _)| since)
+        self.submissions.front().map(|submission| submission.at)
     }
 
     /// The size of the picture that [`Self::shown`] gives.
@@ -52,22 +72,31 @@ impl Player {
         self.texture.as_ref().map(SharedTexture::size)
     }
 
-    /// The running program again, if the route or the size of the `window` calls for a [`Self::start`].
-    pub fn outgrown(&self, window: Size) -> Option<(Arc<Program>, Arc<Plan>)> {
-        let (runner, texture) = self.runner.as_ref().zip(self.texture.as_ref())?;
-        let fits = texture.route() == self.route && runner.plan.size.unwrap_or(window) == runner.canvas;
-        (!fits).then(|| (runner.program.clone(), runner.plan.clone()))
+    /// Whether the route or the size of the `window` calls for [`Self::refit`].
+    pub fn is_outgrown(&self, window: Size) -> bool {
+        let (Some(runner), Some(texture)) = (&self.runner, &self.texture) else { return false };
+        texture.route() != self.route || runner.plan.size.unwrap_or(window) != runner.canvas
+    }
+
+    /// Starts the running program again, for another route or another size of `window`.
+    pub fn refit(&mut self, window: Size) -> Result<()> {
+        match &self.runner {
+            Some(runner) => self.start(runner.program.clone(), runner.plan.clone(), window),
+            None => Ok(()),
+        }
     }
 
     /// Runs `program` from the next frame on. If that fails, what was running still is. No frame may be in flight.
     pub fn start(&mut self, program: Arc<Program>, plan: Arc<Plan>, window: Size) -> Result<()> {
         let canvas = plan.size.unwrap_or(window);
         // The texture comes first, because the new runner may change what it shares with the old.
-        let is_new =
-            self.texture.as_ref().is_none_or(|texture| (texture.route(), texture.size()) != (self.route, canvas));
-        let texture = is_new.then(|| self.interop.texture_on(self.route, canvas, self.in_flight)).transpose()?;
+        let fits =
+            self.texture.as_ref().is_some_and(|texture| texture.route() == self.route && texture.size() == canvas);
+        let texture = if fits { None } else { Some(self.interop.texture_on(self.route, canvas, self.in_flight)?) };
         self.runner = Some(Runner::new(self.interop.cl(), program, plan, canvas, self.runner.as_ref())?);
-        self.texture = texture.or(self.texture.take());
+        if texture.is_some() {
+            self.texture = texture;
+        }
         Ok(())
     }
 
@@ -77,28 +106,30 @@ impl Player {
         Ok(texture.wants_frame() && wait::until(patience, || Ok(texture.has_room()))?)
     }
 
-    pub fn submit(&mut self, inputs: &Inputs, is_timed: bool, is_recorded: bool) -> Result<()> {
+    pub fn submit(&mut self, moment: &Moment, submission: Submission) -> Result<()> {
         let (Some(texture), Some(runner)) = (&mut self.texture, &mut self.runner) else { return Ok(()) };
-        texture.time_stages(is_timed);
-        self.flights.push_back((Instant::now(), is_recorded));
-        texture.compute(runner, inputs)
+        texture.time_stages(submission.is_timed);
+        self.submissions.push_back(submission);
+        runner.frame_into(moment, texture)
     }
 
     /// Sleeps up to `patience` for the oldest frame, and says whether there is one to present.
     pub fn is_ready(&mut self, patience: Duration) -> Result<bool> {
-        let Some(texture) = self.texture.as_mut().filter(|_| !self.flights.is_empty()) else { return Ok(false) };
+        let (Some(texture), Some(_)) = (&mut self.texture, self.submissions.front()) else { return Ok(false) };
         let is_ready = wait::until(patience, || texture.is_ready())?;
-        self.waited += if is_ready { Duration::ZERO } else { patience };
+        if !is_ready {
+            self.waited += patience;
+        }
         Ok(is_ready)
     }
 
-    /// The frame that [`Self::is_ready`] found, and whether it is to be recorded.
-    pub fn present(&mut self) -> Result<Option<(Frame<'_>, bool)>> {
-        let Some((texture, (_, is_recorded))) = self.texture.as_mut().zip(self.flights.pop_front()) else {
+    /// The frame that [`Self::is_ready`] found, and how it was submitted.
+    pub fn present(&mut self) -> Result<Option<(Frame<'_>, Submission)>> {
+        let (Some(texture), Some(submission)) = (&mut self.texture, self.submissions.pop_front()) else {
             return Ok(None);
         };
         self.last_took = std::mem::take(&mut self.waited);
-        Ok(Some((texture.present()?, is_recorded)))
+        Ok(Some((texture.present()?, submission)))
     }
 
     /// The frame last presented, if there is one.
@@ -106,7 +137,7 @@ impl Player {
         self.texture.as_mut()?.present_again().ok()
     }
 
-    pub fn take_stages(&mut self) -> impl Iterator<Item = crate::interop::Stages> {
-        self.texture.iter_mut().flat_map(SharedTexture::take_landed).filter_map(|landed| landed.stages)
+    pub fn take_times(&mut self) -> impl Iterator<Item = StageTimes> {
+        self.texture.iter_mut().flat_map(SharedTexture::take_landed).filter_map(|landed| landed.times)
     }
 }

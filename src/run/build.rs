@@ -4,9 +4,10 @@ use std::{collections::BTreeSet, hash::BuildHasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Device, Program, probe, reflect::RawKernel};
+use super::{probe, signatures::signature};
 use crate::{
     Diagnostic, Error, Result, Severity,
+    cl::{Context, Device, Program},
     sketch::{
         Revision,
         number::NumberType,
@@ -56,7 +57,8 @@ impl Recipe {
         let dialect = &revision.facts.dialect;
         let (mut program, mut log) = self.compile(context)?;
         // The mistake may be the probe's, in a name that pixcl has misread.
-        if program.is_none() && !std::mem::take(&mut self.probed).is_empty() {
+        if program.is_none() && !self.probed.is_empty() {
+            self.probed.clear();
             (program, log) = self.compile(context)?;
         }
         if let Some(program) = program {
@@ -121,10 +123,12 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     let source = &revision.source;
     let mut recipe = Recipe::plain(&context.device, revision);
     let (mut program, mut diagnostics) = recipe.compile_leniently(context, revision)?;
-    let names = program.kernel_names()?.into_iter().filter(|name| name != probe::NAME);
-    let kernels: Vec<_> = names.map(|symbol| RawKernel::new(context, &program, symbol)).collect::<Result<_>>()?;
-    let needed: BTreeSet<_> =
-        kernels.iter().flat_map(RawKernel::type_names).filter(|name| probe::is_needed(name)).collect();
+    let mut kernels = Vec::new();
+    for symbol in program.kernel_names()?.into_iter().filter(|name| name != probe::NAME) {
+        kernels.push((program.kernel(&symbol)?.info(context)?, symbol));
+    }
+    let type_names = kernels.iter().flat_map(|(info, _)| &info.arguments).map(|argument| argument.type_name.clone());
+    let needed: BTreeSet<_> = type_names.filter(|name| probe::is_needed(name)).collect();
     if !needed.is_subset(&recipe.probed) {
         recipe.probed = needed;
         let (again, log) = recipe.compile(context)?;
@@ -135,6 +139,6 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     let elements = probe::run(context, &program, &revision.facts, &recipe.probed)?;
     let element = |name: &str| elements.get(name).cloned().or_else(|| NumberType::named(name).map(Element::Number));
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error);
-    let signatures = kernels.into_iter().map(|kernel| kernel.signature(&element)).collect();
+    let signatures = kernels.iter().map(|(info, symbol)| signature(symbol, info, element)).collect();
     Ok((program, Reflection { signatures, warnings: diagnostics }))
 }

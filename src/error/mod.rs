@@ -1,9 +1,16 @@
 //! Everything that can go wrong, by what the caller can do about it.
 
-use std::{io, path::Path, time::Duration};
+mod reasons;
+
+use std::{io, time::Duration};
 
 use num_traits::FromPrimitive;
 use ocl::core::Status;
+
+pub use reasons::{DeviceError, ExportError, FaultError, GlError, LimitError, RouteError, UsageError};
+
+#[cfg(feature = "cli")]
+pub use reasons::INSTALL_HINT;
 
 use crate::Diagnostic;
 
@@ -15,8 +22,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// An option or a call that makes no sense.
-    #[error("{0}")]
-    Usage(String),
+    #[error(transparent)]
+    Usage(#[from] UsageError),
     /// The sketch has mistakes.
     #[error("{}", .0.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))]
     Sketch(Vec<Diagnostic>),
@@ -29,8 +36,8 @@ pub enum Error {
         source: io::Error,
     },
     /// There is no OpenCL device that can be used.
-    #[error("{0}")]
-    Device(String),
+    #[error(transparent)]
+    Device(#[from] DeviceError),
     /// An OpenCL call failed.
     #[error("{call} failed with {}", describe(*status))]
     Cl {
@@ -40,28 +47,29 @@ pub enum Error {
         status: i32,
     },
     /// There is no display or no OpenGL 3.3, or an OpenGL call failed.
-    #[error("{0}")]
-    Gl(String),
+    #[error(transparent)]
+    Gl(#[from] GlError),
     /// A route can't work on this machine.
-    #[error("{0}")]
-    Route(String),
+    #[error(transparent)]
+    Route(#[from] RouteError),
     /// A size or a count is past a limit of pixcl or of the device.
-    #[error("{0}")]
-    Limit(String),
+    #[error(transparent)]
+    Limit(#[from] LimitError),
     /// A frame took longer than its time-out.
-    #[error("the frame did not finish within {} s: look for an endless loop, or raise --timeout", .0.as_secs_f64())]
+    #[error("the frame did not finish within {} s: look for an endless loop, or allow a longer time-out", .0.as_secs_f64())]
     Timeout(Duration),
     /// A kernel or a driver misbehaved.
-    #[error("{0}")]
-    Fault(String),
+    #[error(transparent)]
+    Fault(#[from] FaultError),
     /// An encoder failed.
-    #[error("{0}")]
-    Export(String),
+    #[error(transparent)]
+    Export(#[from] ExportError),
 }
 
 impl Error {
     /// For `map_err`: an I/O error met while trying to `verb` the file at `path`.
-    pub(crate) fn file(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+    #[cfg(feature = "sketch")]
+    pub(crate) fn file(verb: &str, path: &std::path::Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action: format!("{verb} {}", path.display()), source }
     }
 
@@ -70,7 +78,13 @@ impl Error {
         move |source| Self::Io { action: action.into(), source }
     }
 
+    /// For `map_err`: a failure of OpenGL or of the window system, met while trying to do `action`.
+    pub(crate) fn gl<E: ToString>(action: &'static str) -> impl FnOnce(E) -> Self {
+        move |reason| GlError::Failed { action, reason: reason.to_string() }.into()
+    }
+
     /// Whether the mistake is in the options rather than in a file or the machine.
+    #[cfg(feature = "window")]
     pub(crate) fn is_usage(&self) -> bool {
         match self {
             Self::Sketch(diagnostics) => diagnostics.first().is_some_and(|first| first.place.is_command_line()),

@@ -1,0 +1,49 @@
+//! What the loader and a helper say to each other.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::{
+    Diagnostic, Size,
+    run::{Moment, Reflection},
+    sketch::{
+        Revision,
+        plan::{Plan, Values},
+    },
+};
+
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    /// It is answered by [`Answer::Built`].
+    Build { revision: Box<Revision>, device: usize, timeout: Duration },
+    /// It runs one frame of the last build, and is answered by [`Answer::Passed`].
+    Try(Box<Trial>),
+}
+
+/// A frame like the one that the viewer would compute next.
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    /// The pictures that the last trial's plan had too are empty in this one.
+    pub plan: Plan,
+    pub canvas: Size,
+    pub moment: Moment,
+    pub values: Values,
+    pub timeout: Duration,
+    /// Whether the viewer lacks the program.
+    pub wants_binary: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Answer {
+    Built(Reflection),
+    /// The trial is about to run the passes that this describes.
+    Launching(String),
+    Passed {
+        binary: Option<ByteBuf>,
+        warnings: Vec<Diagnostic>,
+    },
+    Mistakes(Vec<Diagnostic>),
+    Failed(String),
+}

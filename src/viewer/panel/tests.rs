@@ -1,0 +1,115 @@
+//! The panel's controls, found by their names and worked with no window.
+
+use egui::accesskit::Role;
+use egui_kittest::{
+    Harness,
+    kittest::{NodeT, Queryable},
+};
+
+use super::{PanelState, RunningSketch};
+use crate::{
+    Route, RouteError, Sketch,
+    sketch::{
+        gallery,
+        number::Literal,
+        plan::tests::{plan_of, source},
+    },
+    viewer::{actions::Action, history::History, session::Session},
+};
+
+const PRAGMAS: &str = "param tint #102030; param level 5 0..200; param wrap false; palette db16";
+const KERNEL: &str =
+    "kernel void k(global float4 *screen, global int *heat, float3 tint, int level, int wrap) { heat[1] = 1; }";
+
+/// A panel, whose state is the actions that it has given.
+type Panel = Harness<'static, Vec<Action>>;
+
+fn panel(session: Session) -> Panel {
+    let plan = plan_of(&Sketch::source(source(PRAGMAS, KERNEL))).unwrap();
+    let history = History::new(false);
+    let show = move |ui: &mut egui::Ui, actions: &mut Vec<Action>| {
+        let state = PanelState {
+            name: "art".into(),
+            home: Some("first".into()),
+            session: &session,
+            plan: Some(&plan),
+            running: Some(RunningSketch { plan: &plan, canvas: plan.size_alone(), scale: 1.0, inspected: None }),
+            device: "a device",
+            route: Route::Readback,
+            failed_routes: vec![(Route::External, RouteError::NotOnThisSystem)],
+            history: &history,
+            warnings: &[],
+            hovered: None,
+            is_recording: false,
+        };
+        actions.extend(super::show(ui, &state));
+    };
+    Harness::builder().with_accessibility_check(false).with_size([900.0, 1200.0]).build_ui_state(show, Vec::new())
+}
+
+/// The actions that the events so far give.
+fn actions(panel: &mut Panel) -> Vec<Action> {
+    panel.run();
+    std::mem::take(panel.state_mut())
+}
+
+fn click(panel: &mut Panel, label: &str) -> Vec<Action> {
+    panel.get_by_label(label).click();
+    actions(panel)
+}
+
+fn choose(panel: &mut Panel, menu: &str, label: &str) -> Vec<Action> {
+    panel.get_by_value(menu).click();
+    panel.run();
+    click(panel, label)
+}
+
+fn set(name: &str, value: &str) -> Action {
+    Action::Set(name.into(), Some(value.parse::<Literal>().unwrap()))
+}
+
+#[test]
+fn each_button_gives_its_action() {
+    let mut panel = panel(Session::default());
+    assert_eq!(click(&mut panel, "Pause"), [Action::Pause]);
+    assert_eq!(click(&mut panel, "Restart"), [Action::Restart]);
+    assert_eq!(click(&mut panel, "gl-sharing"), [Action::Route(Route::GlSharing)]);
+    assert_eq!(click(&mut panel, "external"), []);
+    assert_eq!(click(&mut panel, "heat: 262144 x int"), [Action::Inspect(Some(1))]);
+}
+
+#[test]
+fn the_menus_choose_a_palette_a_dither_and_a_sketch() {
+    let mut session = Session::default();
+    session.palette.dither = Some("bayer2".into());
+    let mut panel = panel(session);
+    let palette = |name: Option<&str>, dither: &str| Action::Palette {
+        name: name.map(String::from),
+        dither: Some(dither.into()),
+    };
+    assert_eq!(choose(&mut panel, "db16", "gameboy"), [palette(Some("gameboy"), "bayer2")]);
+    assert_eq!(choose(&mut panel, "dither: none", "bayer4"), [palette(None, "bayer4")]);
+    assert_eq!(choose(&mut panel, "art", "fire"), [Action::Open(gallery::path("fire"))]);
+    assert_eq!(choose(&mut panel, "art", "Back to first"), [Action::Home]);
+}
+
+#[test]
+fn each_kind_of_parameter_has_a_control() {
+    let mut session = Session::default();
+    session.tuning.set("wrap".into(), Some(Literal::Switch(true)));
+    let mut panel = panel(session);
+    panel.get_by_role(Role::CheckBox).click();
+    assert_eq!(actions(&mut panel), [set("wrap", "false")]);
+
+    let mut sliders = panel.get_all_by_role(Role::Slider);
+    sliders.find(|slider| slider.accesskit_node().numeric_value() == Some(5.0)).unwrap().click();
+    drop(sliders);
+    assert_eq!(actions(&mut panel).last(), Some(&set("level", "100")));
+
+    panel.get_by_role(Role::TextInput).focus();
+    panel.run();
+    panel.key_press_modifiers(egui::Modifiers::COMMAND, egui::Key::A);
+    panel.get_by_role(Role::TextInput).type_text("603010");
+    assert_eq!(actions(&mut panel), [set("tint", "#603010")]);
+    assert_eq!(click(&mut panel, "Reset"), [Action::Set("wrap".into(), None)]);
+}
