@@ -13,6 +13,26 @@ int2 px_wrap(int2 p, int2 size) { return (p % size + size) % size; }
 
 // The fraction of `x`, from 0 up to 1.
 float px_fract(float x) { return x - floor(x); }
+float2 px_fract2(float2 x) { return x - floor(x); }
+float3 px_fract3(float3 x) { return x - floor(x); }
+float4 px_fract4(float4 x) { return x - floor(x); }
+
+// GLSL's mod, which has the sign of `y` and so repeats across zero. OpenCL's fmod has the sign of `x`.
+float px_mod(float x, float y) { return x - y * floor(x / y); }
+float2 px_mod2(float2 x, float2 y) { return x - y * floor(x / y); }
+float3 px_mod3(float3 x, float3 y) { return x - y * floor(x / y); }
+float4 px_mod4(float4 x, float4 y) { return x - y * floor(x / y); }
+
+// `p` turned about the origin by `angle` radians, from the x axis towards the y axis.
+float2 px_rotate(float2 p, float angle) { return cos(angle) * p + sin(angle) * (float2)(-p.y, p.x); }
+
+// GLSL's fragCoord: the middle of this item's pixel, with rows counted from the bottom.
+float2 px_frag_coord(void) { return (float2)(get_global_id(0) + 0.5f, get_global_size(1) - get_global_id(1) - 0.5f); }
+
+// GLSL's texture: `uv` goes from 0 to 1, starting at the bottom left. The sampler must be `normalized`.
+float4 px_texture(read_only image2d_t image, sampler_t sampler, float2 uv) {
+    return read_imagef(image, sampler, (float2)(uv.x, 1.0f - uv.y));
+}
 
 // ---- Hashes and random numbers ----
 

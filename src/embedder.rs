@@ -73,6 +73,9 @@ pub trait Supervisor {
     /// Leaves what to start the viewer again with after a fault. With `None`, it is not started again.
     fn keep_session(&self, session: Option<Vec<u8>>);
 
+    /// Leaves a note for the user, to be shown however the work ends. It takes the place of any earlier one.
+    fn keep_farewell(&self, text: Option<String>);
+
     /// Says that the work is over, with this exit status. The supervisor won't wait long for a driver's teardown.
     fn finish(&self, status: u8);
 

@@ -124,8 +124,23 @@ impl Pixels {
         });
     }
 
+    /// The same picture at the top left of one of this `size`, cut off or filled up with zeros.
+    #[cfg(feature = "window")]
+    pub(crate) fn framed(self, size: Size) -> Self {
+        if size == self.size {
+            return self;
+        }
+        let mut framed = Self::black(size);
+        let shared = size.width.min(self.size.width) as usize;
+        let rows = self.rgba().chunks_exact(self.size.width as usize);
+        for (to, from) in framed.rgba_mut().chunks_exact_mut(size.width as usize).zip(rows) {
+            to[..shared].copy_from_slice(&from[..shared]);
+        }
+        framed
+    }
+
     /// Each pixel as a square of `factor` by `factor`.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "window")]
     pub(crate) fn scaled(self, factor: u32) -> Self {
         if factor == 1 {
             return self;

@@ -2,12 +2,12 @@
 
 // `mapping` has the number of colours, the side of the dither, and the number of banks in `matches`. `palette` holds
 // the colours, then the same in OKLab. `matches` remembers what `best_match` found, in banks of 2^20 entries.
-// `range` has the values that are black and white, and then 1 if alpha is to be kept.
+// `range` has the values that are black and white, then 1 if alpha is to be kept, and then the dither's strength.
 #define FINISH_PARAMS \
-    write_only image2d_t screen, global const float4 *palette, int3 mapping, global uint *matches, float3 range
-#define FINISH(value) write_imagef(screen, px_pixel(), finish(ranged(value, range), palette, mapping, matches))
+    write_only image2d_t screen, global const float4 *palette, int3 mapping, global uint *matches, float4 range
+#define FINISH(value) write_imagef(screen, px_pixel(), finish(ranged(value, range), palette, mapping, matches, range.w))
 
-float4 ranged(float4 value, float3 range) {
+float4 ranged(float4 value, float4 range) {
     value = (value - range.x) / (range.y - range.x);
     return (float4)(value.xyz, range.z != 0.0f ? value.w : 1.0f);
 }
@@ -66,7 +66,7 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
     return low | high << 10 | (1 + convert_uint_rte(64.0f * share)) << 20;
 }
 
-float4 finish(float4 colour, global const float4 *palette, int3 mapping, global uint *matches) {
+float4 finish(float4 colour, global const float4 *palette, int3 mapping, global uint *matches, float strength) {
     int count = mapping.x, dither = mapping.y;
     if (count == 0) return colour;
     uint3 bytes = convert_uint3_rte(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f);
@@ -77,7 +77,8 @@ float4 finish(float4 colour, global const float4 *palette, int3 mapping, global 
     // Work-items race for an entry, but each is one word that is right for its own tag.
     uint match = matches[place];
     if (match == 0 || match >> 28 != tag) matches[place] = match = best_match(bytes, palette, count, dither) | tag << 28;
-    bool second = (match >> 20 & 127) - 1 > 64.0f * px_bayer(px_pixel(), dither);
+    // A weaker dither keeps its thresholds nearer to a half, so that it shows only where two colours meet.
+    bool second = (match >> 20 & 127) - 1 > 32.0f + 64.0f * strength * (px_bayer(px_pixel(), dither) - 0.5f);
     return (float4)(palette[match >> (second ? 10 : 0) & 1023].xyz, colour.w);
 }
 

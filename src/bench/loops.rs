@@ -145,7 +145,7 @@ impl FrameLoop {
                     texture.time_stages(goal == Goal::Stages);
                     while submitted < count && texture.wants_frame() {
                         let moment = fixture.moment(submitted);
-                        fixture.runner.frame_into(&moment, texture)?;
+                        fixture.runner.frames_into(&[moment], texture)?;
                         submitted += 1;
                     }
                     draw_next(texture, fixture, is_last, samples)?;

@@ -60,6 +60,35 @@ impl Buffer {
         })
     }
 
+    /// Copies `count` lines that are `pitch` bytes long to lines of `other_pitch` bytes, as far as they fit.
+    pub fn copy_lines_to(
+        &self,
+        queue: &ocl::Queue,
+        pitch: usize,
+        other: &Self,
+        other_pitch: usize,
+        count: usize,
+    ) -> Result<()> {
+        let region = [pitch.min(other_pitch), count, 1];
+        call("clEnqueueCopyBufferRect", || {
+            let origin = [0; 3];
+            core::enqueue_copy_buffer_rect::<u8, _, _, _>(
+                queue,
+                self.mem(),
+                other.mem(),
+                origin,
+                origin,
+                region,
+                pitch,
+                0,
+                other_pitch,
+                0,
+                NO_WAIT,
+                NO_EVENT,
+            )
+        })
+    }
+
     pub fn write(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
         // SAFETY: the call blocks until the slice has been read.
         call("clEnqueueWriteBuffer", || unsafe {

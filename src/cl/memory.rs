@@ -81,10 +81,12 @@ impl Image {
         })
     }
 
+    /// Copies as much of its top left as `other` has room for.
     #[cfg(feature = "sketch")]
     pub fn copy_to(&self, queue: &ocl::Queue, other: &Self) -> Result<()> {
+        let region = [0, 1, 2].map(|axis| self.region()[axis].min(other.region()[axis]));
         call("clEnqueueCopyImage", || {
-            core::enqueue_copy_image(queue, self.mem(), other.mem(), [0; 3], [0; 3], self.region(), NO_WAIT, NO_EVENT)
+            core::enqueue_copy_image(queue, self.mem(), other.mem(), [0; 3], [0; 3], region, NO_WAIT, NO_EVENT)
         })
     }
 

@@ -177,7 +177,7 @@ pub struct RenderArgs {
     /// How many frames [default: 1, or one loop for an animation]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
     pub frames: Option<u64>,
-    /// Frames a second [default: 60, or 50 for GIF]
+    /// Frames a second [default: the sketch's `fps`, or else 60, or 50 for GIF]
     #[arg(long, value_name = "F")]
     pub fps: Option<f64>,
     /// Start at frame N of a run from 0
@@ -189,6 +189,9 @@ pub struct RenderArgs {
     /// Put the frames side by side in one PNG, with Aseprite's JSON beside it
     #[arg(long)]
     pub sheet: bool,
+    /// The number of frames in each row of a sheet [default: enough for a square]
+    #[arg(long, value_name = "N", requires = "sheet", value_parser = value_parser!(u32).range(1..=16384))]
+    pub columns: Option<u32>,
 }
 
 #[derive(Debug, Args)]

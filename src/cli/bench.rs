@@ -93,7 +93,7 @@ fn outputs<'a>(args: &'a BenchArgs, files: &Files, embedder: &dyn Embedder) -> R
         if args.json.as_ref() != Some(path) {
             in_use.extend(args.baseline.as_deref());
         }
-        staging.spare(in_use, |other| other == name)?;
+        staging.spare(&in_use, [name.clone()].into_iter())?;
         outputs.push(Output { path, staging, name, render });
     }
     Ok(outputs)

@@ -9,15 +9,15 @@ use crate::{
 };
 
 /// Builds `sketch`, and tells the user of its warnings.
-pub fn open(sketch: &Sketch, fps: f64, files: &mut Files, embedder: &SharedEmbedder) -> Result<Frames> {
-    let mut frames = terminal::muted(|| Frames::load(sketch, fps, files, embedder.clone()))?;
+pub fn open(sketch: &Sketch, files: &mut Files, embedder: &SharedEmbedder) -> Result<Frames> {
+    let mut frames = terminal::muted(|| Frames::load(sketch, files, embedder.clone()))?;
     embedder.say_diagnostics(&frames.take_warnings());
     Ok(frames)
 }
 
 pub fn run(args: &CheckArgs, embedder: &SharedEmbedder) -> Outcome {
     let sketch = args.sketch.sketch(Sketch::default());
-    let mut frames = open(&sketch, 60.0, &mut Files::default(), embedder)?;
+    let mut frames = open(&sketch, &mut Files::default(), embedder)?;
     embedder.print(frames.plan().describe(&frames.plan().values(&sketch.values)?));
     frames.next().transpose()?;
     embedder.say_diagnostics(&frames.take_warnings());

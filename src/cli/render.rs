@@ -1,6 +1,6 @@
 //! `pixcl render`.
 
-use std::{fs::File, io::ErrorKind, path::Path};
+use std::{fs::File, io::ErrorKind};
 
 use indicatif::ProgressBar;
 
@@ -13,7 +13,8 @@ use crate::{
     Error, Frames, Result, Severity, Size, Sketch,
     embedder::{Embedder, SharedEmbedder},
     export::{self, Clip, Encoder, FileFormat, Gif, Raw, Staging},
-    sketch::Files,
+    run::Time,
+    sketch::{Files, plan::Plan},
     terminal,
 };
 
@@ -21,12 +22,14 @@ use crate::{
 pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -> Outcome {
     let sketch = args.sketch.sketch(Sketch::default());
     let mut files = Files::default();
+    args.fps.map(Frames::check_rate).transpose()?;
     if let Some(stream) = stream {
         if args.sheet {
             return Err(sheet_needs_png());
         }
-        let fps = args.fps.unwrap_or(60.0);
-        let mut frames = check::open(&sketch, fps, &mut files, embedder)?;
+        let frames = check::open(&sketch, &mut files, embedder)?;
+        let fps = rate(args, frames.plan(), None);
+        let mut frames = frames.at_rate(fps);
         let clip = clip(args, &frames, fps, args.frames.unwrap_or(1))?;
         return match encode(args, &mut frames, &clip, Box::new(Raw(stream)), &**embedder) {
             // The reader has seen enough.
@@ -35,10 +38,11 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
         };
     }
 
-    let format = file_format(&args.output, args.sheet)?;
+    let format = file_format(args)?;
     let (staging, name) = Staging::beside(&args.output, &**embedder)?;
-    let fps = args.fps.unwrap_or(if format == FileFormat::Gif { Gif::MAX_FPS } else { 60.0 });
-    let mut frames = check::open(&sketch, fps, &mut files, embedder)?;
+    let frames = check::open(&sketch, &mut files, embedder)?;
+    let fps = rate(args, frames.plan(), Some(&format));
+    let mut frames = frames.at_rate(fps);
     let count = match (args.frames, frames.loop_len()) {
         (Some(count), _) => count,
         _ if format == FileFormat::Png => 1,
@@ -49,20 +53,31 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
         }
     };
     let clip = clip(args, &frames, fps, count)?;
-    staging.spare(files.paths(), |other| format.writes(&name, &clip, other))?;
+    staging.spare(&files.paths().collect::<Vec<_>>(), format.names(&name, &clip))?;
     let encoder = format.encoder(&staging, &name, &clip)?;
     encode(args, &mut frames, &clip, encoder, &**embedder)?;
     Ok(staging.commit()?)
+}
+
+/// The frames a second for an export in `format`, or else of raw frames.
+fn rate(args: &RenderArgs, plan: &Plan, format: Option<&FileFormat>) -> f64 {
+    match (args.fps, args.frames, plan.loop_seconds) {
+        (Some(fps), ..) => fps,
+        (None, Some(count), Some(seconds)) if args.sheet => count as f64 / seconds,
+        _ if format == Some(&FileFormat::Gif) => plan.fps.unwrap_or(Gif::MAX_FPS),
+        _ => plan.fps.unwrap_or(Time::DEFAULT_FPS),
+    }
 }
 
 fn sheet_needs_png() -> Failure {
     Failure::Usage("--sheet writes one PNG: name the output NAME.png".into())
 }
 
-fn file_format(path: &Path, is_sheet: bool) -> Outcome<FileFormat> {
+fn file_format(args: &RenderArgs) -> Outcome<FileFormat> {
+    let path = &args.output;
     match FileFormat::of(path) {
-        Some(FileFormat::Png) if is_sheet => Ok(FileFormat::Sheet),
-        _ if is_sheet => Err(sheet_needs_png()),
+        Some(FileFormat::Png) if args.sheet => Ok(FileFormat::Sheet { columns: args.columns }),
+        _ if args.sheet => Err(sheet_needs_png()),
         Some(format) => Ok(format),
         None => {
             let known = "end it in .png, %04d.png, .apng, .gif, .mp4 or .webm, or use - for raw frames";

@@ -1,30 +1,43 @@
-//! Frames in one PNG file, which is animated unless it is a still.
+//! Frames in one PNG file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{
     Clip, Encoder, failed,
-    png::{PngFile, channels, start},
+    png::{PngFile, Storage},
+    write_still,
 };
 use crate::{LimitError, Pixels, Result};
 
-pub struct Png {
-    writer: png::Writer<PngFile>,
-    alpha: bool,
+/// A PNG of one frame.
+pub struct Still {
+    pub path: PathBuf,
+    pub clip: Clip,
 }
 
-impl Png {
-    pub fn still(path: &Path, clip: &Clip) -> Result<Self> {
-        Ok(Self { writer: start(path, clip.size, clip.alpha)?.write_header().map_err(failed)?, alpha: clip.alpha })
+impl Encoder for Still {
+    fn frame(&mut self, pixels: Pixels) -> Result<()> {
+        write_still(&self.path, &pixels, &self.clip)
     }
 
-    pub fn animated(path: &Path, clip: &Clip) -> Result<Self> {
+    fn finish(self: Box<Self>) -> Result<Option<String>> {
+        Ok(None)
+    }
+}
+
+pub struct Apng {
+    writer: png::Writer<PngFile>,
+    storage: Storage,
+}
+
+impl Apng {
+    pub fn new(path: &Path, clip: &Clip, storage: Storage) -> Result<Self> {
         let frames = clip.frames.unwrap_or(1);
         let (numerator, denominator) = delay(clip.fps);
-        let mut encoder = start(path, clip.size, clip.alpha)?;
+        let mut encoder = storage.start(path, clip.size)?;
         encoder.set_animated(frames.try_into().map_err(|_| LimitError::ApngFrames(frames))?, 0).map_err(failed)?;
         encoder.set_frame_delay(numerator, denominator).map_err(failed)?;
-        Ok(Self { writer: encoder.write_header().map_err(failed)?, alpha: clip.alpha })
+        Ok(Self { writer: encoder.write_header().map_err(failed)?, storage })
     }
 }
 
@@ -35,9 +48,9 @@ fn delay(fps: f64) -> (u16, u16) {
     fractions.min_by(|&a, &b| error(a).total_cmp(&error(b))).expect("there are fractions")
 }
 
-impl Encoder for Png {
+impl Encoder for Apng {
     fn frame(&mut self, pixels: Pixels) -> Result<()> {
-        self.writer.write_image_data(&channels(pixels.rgba(), self.alpha)).map_err(failed)
+        self.writer.write_image_data(&self.storage.bytes(pixels.rgba())).map_err(failed)
     }
 
     fn finish(self: Box<Self>) -> Result<Option<String>> {

@@ -1,12 +1,13 @@
 //! The formats that frames can be written in, by the output's name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{
     Clip, Encoder, Gif, Staging,
-    apng::Png,
+    apng::{Apng, Still},
     sequence::{Pattern, Sequence},
-    sheet, video,
+    sheet::{self, Sheet},
+    spool, video,
 };
 use crate::Result;
 
@@ -16,7 +17,10 @@ pub enum FileFormat {
     Png,
     Apng,
     Sequence(Pattern),
-    Sheet,
+    /// With no number of columns, the grid is as near to a square as it can be.
+    Sheet {
+        columns: Option<u32>,
+    },
     Gif,
     Video(video::Container),
 }
@@ -34,26 +38,39 @@ impl FileFormat {
         }
     }
 
-    /// Whether the output called `name` includes a file called `other`.
-    pub fn writes(&self, name: &Path, clip: &Clip, other: &Path) -> bool {
-        let Self::Sequence(pattern) = self else { return name == other };
-        let number = pattern.number(&other.to_string_lossy()).and_then(|number| number.checked_sub(clip.start));
-        number.is_some_and(|number| clip.frames.is_none_or(|frames| number < frames))
+    /// The names of the files that make up the output called `name`.
+    pub fn names<'a>(&'a self, name: &Path, clip: &Clip) -> Box<dyn Iterator<Item = PathBuf> + 'a> {
+        match self {
+            Self::Sequence(pattern) => {
+                let numbers = clip.start..clip.start + clip.frames.unwrap_or(1);
+                Box::new(numbers.map(|number| pattern.name(number).into()))
+            }
+            Self::Sheet { .. } => Box::new([name.into(), name.with_extension("json")].into_iter()),
+            Self::Png | Self::Apng | Self::Gif | Self::Video(_) => Box::new([name.into()].into_iter()),
+        }
     }
 
     /// An encoder that writes into `staging` the file or files called `name`.
     pub fn encoder(&self, staging: &Staging, name: &Path, clip: &Clip) -> Result<Box<dyn Encoder>> {
         let path = staging.path(name);
-        Ok(match self {
-            Self::Png if clip.frames == Some(1) => Box::new(Png::still(&path, clip)?),
-            Self::Png | Self::Apng => Box::new(Png::animated(&path, clip)?),
-            Self::Sequence(pattern) => Box::new(Sequence::new(staging.path(Path::new("")), pattern.clone(), clip)),
-            Self::Sheet => {
+        let folder = staging.path(Path::new(""));
+        let own_clip = clip.clone();
+        match self {
+            Self::Png if clip.frames == Some(1) => Ok(Box::new(Still { path, clip: own_clip })),
+            Self::Png | Self::Apng => spool::with_storage(
+                clip,
+                &folder,
+                Box::new(move |storage| Ok(Box::new(Apng::new(&path, &own_clip, storage)?))),
+            ),
+            Self::Sequence(pattern) => Ok(Box::new(Sequence::new(folder, pattern.clone(), clip))),
+            &Self::Sheet { columns } => {
                 sheet::check_json(&staging.target(name))?;
-                Box::new(sheet::Sheet::new(&path, clip)?)
+                let grid = sheet::grid(clip, columns)?;
+                let start = move |storage| Ok(Box::new(Sheet::new(path, own_clip, grid, storage)) as _);
+                spool::with_storage(clip, &folder, Box::new(start))
             }
-            Self::Gif => Box::new(Gif::new(&path, clip)?),
-            Self::Video(container) => Box::new(video::Video::new(&path, clip, *container)?),
-        })
+            Self::Gif => Ok(Box::new(Gif::new(&path, clip)?)),
+            Self::Video(container) => Ok(Box::new(video::Video::new(&path, clip, *container)?)),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "cli")]
 mod apng;
+mod colour_table;
 #[cfg(feature = "cli")]
 mod file_format;
 mod gif;
@@ -11,15 +12,20 @@ mod png;
 mod sequence;
 #[cfg(feature = "cli")]
 mod sheet;
+#[cfg(feature = "cli")]
+mod spool;
 mod staging;
 #[cfg(feature = "cli")]
 mod stream;
-#[cfg(feature = "cli")]
 mod video;
 
 use std::thread::JoinHandle;
 
-pub use self::{gif::Gif, png::write_still};
+pub use self::{
+    gif::Gif,
+    png::write_still,
+    video::{Container, Video},
+};
 pub use staging::Staging;
 #[cfg(feature = "cli")]
 pub use {
@@ -54,6 +60,11 @@ impl Clip {
 
 pub trait Encoder: Send {
     fn frame(&mut self, pixels: Pixels) -> Result<()>;
+
+    /// Lets the time of this many frames pass with no new picture. Only what the window records to needs it.
+    fn linger(&mut self, _frames: u64) -> Result<()> {
+        Ok(())
+    }
 
     /// Completes the files, and gives what the user should know about them.
     fn finish(self: Box<Self>) -> Result<Option<String>>;

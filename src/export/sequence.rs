@@ -1,6 +1,6 @@
 //! A numbered sequence of PNG files.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use super::{Clip, Encoder, ordered::Ordered, write_still};
 use crate::{Pixels, Result};
@@ -24,15 +24,9 @@ impl Pattern {
         })
     }
 
-    fn name(&self, number: u64) -> String {
+    pub fn name(&self, number: u64) -> String {
         let Self { before, digits, after } = self;
         format!("{before}{number:0digits$}{after}")
-    }
-
-    /// The frame whose file is called `name`.
-    pub fn number(&self, name: &str) -> Option<u64> {
-        let number = name.strip_prefix(&self.before)?.strip_suffix(&self.after)?.parse().ok()?;
-        (self.name(number) == name).then_some(number)
     }
 }
 
@@ -40,22 +34,22 @@ pub struct Sequence {
     folder: PathBuf,
     pattern: Pattern,
     number: u64,
-    alpha: bool,
+    clip: Arc<Clip>,
     jobs: Ordered<Result<()>>,
 }
 
 impl Sequence {
     pub fn new(folder: PathBuf, pattern: Pattern, clip: &Clip) -> Self {
-        Self { folder, pattern, number: clip.start, alpha: clip.alpha, jobs: Ordered::new(clip.size) }
+        Self { folder, pattern, number: clip.start, clip: Arc::new(clip.clone()), jobs: Ordered::new(clip.size) }
     }
 }
 
 impl Encoder for Sequence {
     fn frame(&mut self, pixels: Pixels) -> Result<()> {
         let path = self.folder.join(self.pattern.name(self.number));
-        let alpha = self.alpha;
+        let clip = self.clip.clone();
         self.number += 1;
-        self.jobs.push(move || write_still(&path, &pixels, alpha)).unwrap_or(Ok(()))
+        self.jobs.push(move || write_still(&path, &pixels, &clip)).unwrap_or(Ok(()))
     }
 
     fn finish(mut self: Box<Self>) -> Result<Option<String>> {

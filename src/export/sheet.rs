@@ -9,8 +9,10 @@ use std::{
 use crossbeam_channel::{Receiver, Sender};
 use serde_json::{Value, json};
 
-use super::{Clip, Encoder, failed, png};
+use super::{Clip, Encoder, failed, png::Storage};
 use crate::{LimitError, Pixels, Result, Size, UsageError};
+
+const APP: &str = "pixcl";
 
 pub struct Sheet {
     path: PathBuf,
@@ -21,22 +23,25 @@ pub struct Sheet {
     writer: Option<JoinHandle<Result<()>>>,
 }
 
+/// The columns and rows for the frames of `clip`.
+pub fn grid(clip: &Clip, columns: Option<u32>) -> Result<Size> {
+    let count = clip.frames.unwrap_or(1);
+    let most_columns = u64::from(Size::MAX_SIDE / clip.size.width);
+    let squarest = ((count as f64).sqrt().ceil() as u64).min(most_columns);
+    let columns = columns.map_or(squarest, u64::from);
+    let rows = count.div_ceil(columns);
+    if columns > most_columns || rows > (Size::MAX_SIDE / clip.size.height).into() {
+        return Err(LimitError::Sheet { frames: count, size: clip.size }.into());
+    }
+    Ok(Size::new(columns as u32, rows as u32))
+}
+
 impl Sheet {
-    pub fn new(path: &Path, clip: &Clip) -> Result<Self> {
-        let count = clip.frames.unwrap_or(1);
-        let frame = clip.size;
-        // As near to a square of frames as the limit on the width allows.
-        let columns = ((count as f64).sqrt().ceil() as u64).min((Size::MAX_SIDE / frame.width).into());
-        let rows = count.div_ceil(columns);
-        if rows > (Size::MAX_SIDE / frame.height).into() {
-            return Err(LimitError::Sheet { frames: count, size: frame }.into());
-        }
-        let grid = Size::new(columns as u32, rows as u32);
+    pub fn new(path: PathBuf, clip: Clip, grid: Size, storage: Storage) -> Self {
         let (sender, receiver) = crossbeam_channel::bounded(1);
-        let file = path.to_owned();
-        let alpha = clip.alpha;
-        let writer = thread::spawn(move || write(&file, frame, grid, alpha, &receiver));
-        Ok(Self { path: path.into(), clip: clip.clone(), grid, frames: Some(sender), writer: Some(writer) })
+        let file = path.clone();
+        let writer = thread::spawn(move || write(&file, clip.size, grid, &storage, &receiver));
+        Self { path, clip, grid, frames: Some(sender), writer: Some(writer) }
     }
 
     fn join(&mut self) -> Result<()> {
@@ -45,21 +50,21 @@ impl Sheet {
     }
 }
 
-/// The user names only the `picture`, so the JSON beside it may replace nothing but an earlier sheet's.
+/// The user names only the `picture`, so the JSON beside it may replace nothing but one that pixcl wrote.
 pub fn check_json(picture: &Path) -> Result<()> {
     let path = picture.with_extension("json");
-    let is_sheet =
-        |bytes: Vec<u8>| serde_json::from_slice(&bytes).is_ok_and(|it: Value| it["meta"]["image"].is_string());
-    if fs::read(&path).map_or(true, is_sheet) {
+    let is_ours = |bytes: Vec<u8>| serde_json::from_slice(&bytes).is_ok_and(|it: Value| it["meta"]["app"] == APP);
+    let is_free = path.symlink_metadata().is_err();
+    if is_free || (path.is_file() && fs::read(&path).is_ok_and(is_ours)) {
         return Ok(());
     }
     Err(UsageError::WouldReplaceJson(path).into())
 }
 
-/// Holds one row of frames at a time.
-fn write(path: &Path, frame: Size, grid: Size, alpha: bool, frames: &Receiver<Pixels>) -> Result<()> {
+/// Writes the picture, holding one row of frames at a time.
+fn write(path: &Path, frame: Size, grid: Size, storage: &Storage, frames: &Receiver<Pixels>) -> Result<()> {
     let size = Size::new(grid.width * frame.width, grid.height * frame.height);
-    let mut writer = png::start(path, size, alpha)?.write_header().map_err(failed)?;
+    let mut writer = storage.start(path, size)?.write_header().map_err(failed)?;
     let mut stream = writer.stream_writer_with_size(1 << 16).map_err(failed)?;
     let width = frame.width as usize;
     for _ in 0..grid.height {
@@ -68,7 +73,7 @@ fn write(path: &Path, frame: Size, grid: Size, alpha: bool, frames: &Receiver<Pi
             let mut line: Vec<_> =
                 row.iter().flat_map(|pixels| &pixels.rgba()[y * width..][..width]).copied().collect();
             line.resize(size.width as usize, [0; 4]);
-            std::io::Write::write_all(&mut stream, &png::channels(&line, alpha)).map_err(failed)?;
+            std::io::Write::write_all(&mut stream, &storage.bytes(&line)).map_err(failed)?;
         }
     }
     stream.finish().map_err(failed)?;
@@ -83,13 +88,15 @@ impl Encoder for Sheet {
     fn finish(mut self: Box<Self>) -> Result<Option<String>> {
         self.join()?;
         let Clip { size: Size { width, height }, fps, frames, .. } = self.clip.clone();
+        let count = frames.unwrap_or(1) as u32;
         let columns = self.grid.width;
         let [image, stem] =
             [self.path.file_name(), self.path.file_stem()].map(|name| name.unwrap_or_default().to_string_lossy());
         let milliseconds = |frame: u32| (f64::from(frame) * 1000.0 / fps).round() as u64;
         let entry = |frame: u32| {
             json!({
-                "filename": format!("{stem} {frame}"),
+                // Phaser finds a tag's frames by these names.
+                "filename": frame.to_string(),
                 "frame": { "x": frame % columns * width, "y": frame / columns * height, "w": width, "h": height },
                 "rotated": false,
                 "trimmed": false,
@@ -99,11 +106,12 @@ impl Encoder for Sheet {
             })
         };
         let sheet = json!({
-            "frames": (0..frames.unwrap_or(1) as u32).map(entry).collect::<Vec<_>>(),
+            "frames": (0..count).map(entry).collect::<Vec<_>>(),
             "meta": {
-                "app": "pixcl", "version": env!("CARGO_PKG_VERSION"), "image": image, "format": "RGBA8888",
+                "app": APP, "version": env!("CARGO_PKG_VERSION"), "image": image, "format": "RGBA8888",
                 "size": { "w": columns * width, "h": self.grid.height * height }, "scale": "1",
-                "frameTags": [], "layers": [], "slices": [],
+                "frameTags": [{ "name": stem, "from": 0, "to": count - 1, "direction": "forward" }],
+                "layers": [], "slices": [],
             },
         });
         fs::write(self.path.with_extension("json"), format!("{sheet:#}\n")).map_err(failed).map(|()| None)

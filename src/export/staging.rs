@@ -14,10 +14,19 @@ pub struct Staging {
     destination: PathBuf,
 }
 
-/// Where `path` leads, whether or not a file is there.
+/// Where `path` leads, or will once its missing folders have been made.
 #[cfg(feature = "cli")]
 fn real(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| std::path::absolute(path))
+    let mut so_far = PathBuf::new();
+    for step in std::path::absolute(path)?.components() {
+        if step == std::path::Component::ParentDir {
+            so_far.pop();
+        } else {
+            so_far.push(step);
+            so_far = so_far.canonicalize().unwrap_or(so_far);
+        }
+    }
+    Ok(so_far)
 }
 
 impl Staging {
@@ -63,18 +72,22 @@ impl Staging {
         self.destination.join(name)
     }
 
-    /// Refuses to go on if one of `others` is in the destination, under a name that the caller `writes`.
+    /// Refuses to go on if the files called `names` would replace one of `others`, however either is reached.
     #[cfg(feature = "cli")]
-    pub fn spare<'a>(&self, others: impl IntoIterator<Item = &'a Path>, writes: impl Fn(&Path) -> bool) -> Result<()> {
-        let is_replaced = |other: &&Path| {
-            real(other).is_ok_and(|it| {
-                it.parent() == Some(&self.destination) && it.file_name().is_some_and(|name| writes(name.as_ref()))
-            })
-        };
-        match others.into_iter().find(is_replaced) {
-            Some(other) => Err(crate::UsageError::WouldReplaceInput(other.into()).into()),
-            None => Ok(()),
+    pub fn spare(&self, others: &[&Path], names: impl Iterator<Item = PathBuf>) -> Result<()> {
+        // In a folder that isn't there yet, the only thing to replace is another output.
+        let has_files = self.destination.exists();
+        let real_paths: Vec<_> = others.iter().map(|other| real(other).ok()).collect();
+        for target in names.take(if has_files { usize::MAX } else { 1 }).map(|name| self.target(&name)) {
+            let is_there = target.is_file();
+            for (other, real_path) in others.iter().zip(&real_paths) {
+                let is_same_file = is_there && same_file::is_same_file(other, &target).unwrap_or(false);
+                if is_same_file || real_path.as_ref() == Some(&target) {
+                    return Err(crate::UsageError::WouldReplaceInput(other.into()).into());
+                }
+            }
         }
+        Ok(())
     }
 
     /// Moves every file into place, over any that is there.

@@ -9,16 +9,29 @@ use std::{
 };
 
 use super::{Clip, Encoder, failed};
-use crate::{Error, ExportError, Pixels, Result};
+use crate::{Error, ExportError, Pixels, Result, Size};
 
-/// Browsers play 4:2:0 only, which needs even sides, and they guess the colours of a video that isn't tagged.
-const FILTER: &str = "pad=iw+mod(iw\\,2):ih+mod(ih\\,2):color=black@0,\
-    scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd+full_chroma_inp";
-const TAGS: &str = "-colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 -color_range tv";
+/// Browsers guess the colours of a video that isn't tagged. ffmpeg 7 takes the tags from the frames alone.
+const COLOURS: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd+full_chroma_inp,\
+    setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv";
+
+/// Browsers play 4:2:0 only, which needs even sides, so an odd side gets its last line twice.
+fn filter(size: Size) -> String {
+    match [size.width % 2, size.height % 2] {
+        [0, 0] => COLOURS.into(),
+        [right, bottom] => {
+            format!("pad=iw+{right}:ih+{bottom},fillborders=right={right}:bottom={bottom}:mode=smear,{COLOURS}")
+        }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Container {
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     Mp4,
+    /// It is encoded in haste, and in one pass over the file, so that it is whole even if pixcl crashes.
+    LiveMp4,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     WebM,
 }
 
@@ -27,18 +40,20 @@ pub struct Video {
     /// It is a file, because a pipe that nobody reads would fill and stall ffmpeg.
     log: File,
     note: Option<String>,
+    last: Option<Pixels>,
 }
 
 impl Video {
     pub fn new(path: &Path, clip: &Clip, container: Container) -> Result<Self> {
         let codec = match (container, clip.alpha) {
             (Container::Mp4, _) => "-c:v libx264 -crf 16 -tune animation -pix_fmt yuv420p -movflags +faststart -f mp4",
+            (Container::LiveMp4, _) => "-c:v libx264 -crf 16 -tune animation -preset veryfast -pix_fmt yuv420p -f mp4",
             (Container::WebM, false) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuv420p -f webm",
             (Container::WebM, true) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuva420p -f webm",
         };
         let input =
             format!("-v error -f rawvideo -pix_fmt rgba -video_size {} -framerate {} -i pipe:0", clip.size, clip.fps);
-        let options = format!("{input} -vf {FILTER} {TAGS} -fflags +bitexact {codec}");
+        let options = format!("{input} -vf {} -fflags +bitexact {codec}", filter(clip.size));
         // The prefix keeps any name from being read as an option or a protocol.
         let output = OsString::from_iter([std::ffi::OsStr::new("file:"), path.as_os_str()]);
         let log = tempfile::tempfile().map_err(failed)?;
@@ -49,6 +64,9 @@ impl Video {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(log.try_clone().map_err(failed)?);
+        // Ctrl-C is for pixcl, which then ends a recording in good order.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let ffmpeg = command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => ExportError::NoFfmpeg.into(),
             _ => Error::io("start ffmpeg")(error),
@@ -56,7 +74,8 @@ impl Video {
         Ok(Self {
             ffmpeg,
             log,
-            note: (clip.alpha && container == Container::Mp4)
+            last: None,
+            note: (clip.alpha && container != Container::WebM)
                 .then(|| "MP4 has no alpha: WebM, APNG and GIF keep it".into()),
         })
     }
@@ -78,9 +97,18 @@ impl Video {
 impl Encoder for Video {
     fn frame(&mut self, pixels: Pixels) -> Result<()> {
         let written = self.ffmpeg.stdin.as_mut().map_or(Ok(()), |input| input.write_all(pixels.bytes()));
+        self.last = Some(pixels);
         let Err(error) = written else { return Ok(()) };
         self.end()?;
         Err(ExportError::FfmpegStopped { reason: error.to_string() }.into())
+    }
+
+    fn linger(&mut self, frames: u64) -> Result<()> {
+        for _ in 0..frames {
+            let Some(last) = self.last.take() else { break };
+            self.frame(last)?;
+        }
+        Ok(())
     }
 
     fn finish(mut self: Box<Self>) -> Result<Option<String>> {

@@ -18,6 +18,8 @@ pub use context::{Gl, WindowApi};
 pub use framebuffer::Framebuffer;
 pub use objects::{Fence, PixelBuffer, Texture, Timestamp};
 #[cfg(feature = "window")]
+pub use quad::Decoration;
+#[cfg(feature = "window")]
 pub use {
     placement::{Placement, Rect, Zoom},
     quad::Quad,

@@ -5,6 +5,8 @@ use glow::HasContext;
 use super::{Gl, Placement, Rect, Texture};
 use crate::{Error, Result, Size};
 
+const FRAGMENT_SHADER: &str = include_str!("../../shaders/quad.frag");
+
 pub struct Quad {
     gl: Gl,
     program: glow::Program,
@@ -13,12 +15,42 @@ pub struct Quad {
     edges: Option<glow::UniformLocation>,
 }
 
+/// What helps an artist to read the picture, and is no part of it.
+#[cfg(feature = "window")]
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Decoration {
+    /// The side of the squares that show through clear pixels, in the window's pixels.
+    pub chequer: Option<f32>,
+    pub has_grid: bool,
+}
+
 impl Quad {
     pub fn new(gl: &Gl) -> Result<Self> {
-        let stages = [
-            (glow::VERTEX_SHADER, include_str!("../../shaders/quad.vert")),
-            (glow::FRAGMENT_SHADER, include_str!("../../shaders/quad.frag")),
-        ];
+        Self::with_fragment_shader(gl, FRAGMENT_SHADER)
+    }
+
+    /// A quad that can be given a decoration.
+    #[cfg(feature = "window")]
+    pub fn decorated(gl: &Gl) -> Result<Self> {
+        Self::with_fragment_shader(gl, &FRAGMENT_SHADER.replacen('\n', "\n#define DECORATED\n", 1))
+    }
+
+    /// Sets the decoration for the draws that follow, which have this `scale`.
+    #[cfg(feature = "window")]
+    pub fn decorate(&self, Decoration { chequer, has_grid }: Decoration, scale: f64) {
+        let line_width = if has_grid { 1.0 / scale as f32 } else { 0.0 };
+        // SAFETY: the context is current.
+        unsafe {
+            self.gl.use_program(Some(self.program));
+            for (name, value) in [("chequer", chequer.unwrap_or(0.0)), ("grid", line_width)] {
+                self.gl.uniform_1_f32(self.gl.get_uniform_location(self.program, name).as_ref(), value);
+            }
+        }
+    }
+
+    fn with_fragment_shader(gl: &Gl, fragment_shader: &str) -> Result<Self> {
+        let stages =
+            [(glow::VERTEX_SHADER, include_str!("../../shaders/quad.vert")), (glow::FRAGMENT_SHADER, fragment_shader)];
         // SAFETY: the context is current, and every name used was just made in it.
         unsafe {
             let program = gl.create_program().map_err(Error::gl("make an OpenGL object"))?;

@@ -102,11 +102,11 @@ impl Workbench {
         };
         let context = self.context.insert(context);
         let (program, reflection) = match self.built.take() {
-            // Warnings carry places, which a comment can move.
-            Some((earlier, program, reflection))
-                if earlier.compiles_like(&revision) && reflection.warnings.is_empty() =>
-            {
+            Some((earlier, program, mut reflection)) if earlier.compiles_like(&revision) => {
                 log::debug!("the code is as it was, so nothing is compiled");
+                for warning in &mut reflection.warnings {
+                    warning.place = earlier.source.carry(&warning.place, &revision.source);
+                }
                 (program, reflection)
             }
             _ => {

@@ -59,7 +59,10 @@ pub enum Update {
     Unwatched(String),
     /// A build has begun. [`Self::Held`], [`Self::Ready`] or [`Self::Failed`] ends it.
     Building,
-    Planned(Arc<Plan>),
+    Planned {
+        plan: Arc<Plan>,
+        visit: u32,
+    },
     Held,
     Ready(Built),
     Failed(Error),
@@ -264,7 +267,7 @@ impl LoaderThread {
         draft.warnings = [reflection.warnings, plan.warnings()].concat();
         draft.plan = Some(plan.clone());
         draft.launches = None;
-        (self.publish)(Update::Planned(plan));
+        (self.publish)(Update::Planned { plan, visit: self.opening.visit });
         Ok(ReloadEvent::Planned)
     }
 

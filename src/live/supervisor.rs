@@ -18,8 +18,9 @@ use super::{
     worker::{Instruction, Report},
 };
 use crate::{
-    Error, FaultError, Result,
-    embedder::{Activity, Resume},
+    Error, FaultError, Result, Severity,
+    embedder::{Activity, Embedder, Resume},
+    terminal::Terminal,
     wait,
 };
 
@@ -89,10 +90,28 @@ pub fn run(duty: Duty, environment: &[(&str, &str)], compiler_crashed: impl FnOn
     let interrupted = worker.clone();
     ctrlc::set_handler(move || interrupted.clone().interrupt(duty))
         .map_err(|error| Error::io("handle Ctrl-C")(io::Error::other(error)))?;
+    let mut farewell = None;
+    let outcome = run_workers(&worker, duty, environment, compiler_crashed, &mut farewell);
+    if let Some(text) = farewell {
+        (&Terminal as &dyn Embedder).say(Severity::Note, text);
+    }
+    outcome
+}
+
+/// Runs a worker, and another for as long as one ends at a fault and leaves a session.
+fn run_workers(
+    worker: &WorkerHandle,
+    duty: Duty,
+    environment: &[(&str, &str)],
+    compiler_crashed: impl FnOnce(&str) -> Error,
+    farewell: &mut Option<String>,
+) -> Result<u8> {
     let mut resume = None;
     loop {
-        let (account, status) =
-            run_worker(&worker, duty, environment, resume).map_err(Error::io("run pixcl's worker process"))?;
+        let account = Account { farewell: farewell.clone(), ..Account::default() };
+        let (mut account, status) =
+            run_worker(worker, duty, environment, resume, account).map_err(Error::io("run pixcl's worker process"))?;
+        *farewell = account.farewell.take();
         if worker.is_interrupted.load(Ordering::SeqCst) {
             return Ok(INTERRUPTED);
         }
@@ -117,6 +136,7 @@ enum End {
 struct Account {
     temporaries: Vec<PathBuf>,
     session: Option<Vec<u8>>,
+    farewell: Option<String>,
     activity: Option<Activity>,
     end: Option<End>,
     print_error: Option<io::Error>,
@@ -128,6 +148,7 @@ impl Account {
             Report::Output(_) if self.print_error.is_some() => {}
             Report::Output(text) => self.print_error = io::stdout().write_all(text.as_bytes()).err(),
             Report::Temporary(path) => self.temporaries.push(path),
+            Report::Farewell(text) => self.farewell = text,
             Report::Doing(activity) => self.activity = Some(activity),
             Report::Session(session) => self.session = session,
             Report::Fault(reason) => self.end = Some(End::Fault { reason, session: self.session.take() }),
@@ -166,9 +187,9 @@ fn run_worker(
     duty: Duty,
     environment: &[(&str, &str)],
     resume: Option<Resume>,
+    mut account: Account,
 ) -> io::Result<(Account, Option<ExitStatus>)> {
     let mut reports = start_worker(worker, duty, environment, resume)?;
-    let mut account = Account::default();
     while account.end.is_none()
         && let Some(report) = wire::receive(&mut reports)
     {

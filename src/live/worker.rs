@@ -25,6 +25,8 @@ pub enum Report {
     Temporary(PathBuf),
     /// What to start the worker again with after a fault, or `None` for not starting it again.
     Session(Option<Vec<u8>>),
+    /// A note for the user at the very end.
+    Farewell(Option<String>),
     Doing(Activity),
     /// The worker is about to exit, because it can't use the device any more.
     Fault(String),
@@ -129,6 +131,10 @@ impl Supervisor for Worker {
 
     fn keep_session(&self, session: Option<Vec<u8>>) {
         self.report(&Report::Session(session));
+    }
+
+    fn keep_farewell(&self, text: Option<String>) {
+        self.report(&Report::Farewell(text));
     }
 
     fn finish(&self, status: u8) {

@@ -45,9 +45,10 @@ impl Kernels {
 
 /// All that a converter depends on.
 #[derive(PartialEq)]
-struct Mapping {
+struct Recipe {
     colours: Vec<[u8; 4]>,
     dither: u32,
+    strength: f32,
     alpha: bool,
     /// The number of banks of 4 MiB for remembered matches.
     banks: u32,
@@ -56,7 +57,7 @@ struct Mapping {
 pub struct Converter {
     /// They are built when first needed, and kept from one revision to the next.
     kernels: Rc<OnceCell<Kernels>>,
-    mapping: Mapping,
+    recipe: Recipe,
     /// The colours as `float4`, then the same in OKLab.
     pub palette: Buffer,
     /// Remembered matches, which make the cost of a pixel the same for any size of palette.
@@ -72,23 +73,24 @@ impl Converter {
         canvas: Size,
         earlier: Option<&Rc<Self>>,
     ) -> Result<Rc<Self>> {
-        let mapping = Mapping {
+        let recipe = Recipe {
             colours: plan.palette.as_ref().map(|palette| palette.colours.clone()).unwrap_or_default(),
-            dither: plan.dither,
+            dither: if plan.mapping.strength() == 0.0 { 1 } else { plan.mapping.dither() },
+            strength: plan.mapping.strength() as f32,
             alpha: plan.alpha,
             // With 16 banks, no two colours share an entry. Those that do are searched for again and again, which only
             // a large canvas feels.
             banks: if canvas.area() > Plan::DEFAULT_SIZE.area() { 16 } else { 1 },
         };
-        if let Some(same) = earlier.filter(|earlier| earlier.mapping == mapping) {
+        if let Some(same) = earlier.filter(|earlier| earlier.recipe == recipe) {
             return Ok(same.clone());
         }
-        let count = mapping.colours.len();
+        let count = recipe.colours.len();
         let converter = Self {
             kernels: earlier.map(|earlier| earlier.kernels.clone()).unwrap_or_default(),
             palette: Buffer::new(context, 32 * count.max(1))?,
-            matches: Buffer::new(context, if count == 0 { 4 } else { (mapping.banks as usize) << 22 })?,
-            mapping,
+            matches: Buffer::new(context, if count == 0 { 4 } else { (recipe.banks as usize) << 22 })?,
+            recipe,
             context: context.clone(),
         };
         if count > 0 {
@@ -106,7 +108,7 @@ impl Converter {
     }
 
     fn prepare_palette(&self, queue: &ocl::Queue) -> Result<()> {
-        let colours = &self.mapping.colours;
+        let colours = &self.recipe.colours;
         let floats: Vec<_> = colours.as_flattened().iter().map(|&byte| f32::from(byte) / 255.0).collect();
         self.palette.write(queue, bytemuck::cast_slice(&floats))?;
         self.matches.clear(queue, self.matches.bytes)?;
@@ -124,10 +126,10 @@ impl Converter {
         is_screen: bool,
         target: &Image,
     ) -> Result<()> {
-        let Mapping { colours, dither, alpha, banks } = &self.mapping;
+        let Recipe { colours, dither, strength, alpha, banks } = &self.recipe;
         let mapping = [if is_screen { colours.len() as u32 } else { 0 }, *dither, *banks, 0];
         let (black, white) = resource.view().range;
-        let range = [black as f32, white as f32, u8::from(*alpha).into(), 0.0];
+        let range = [black as f32, white as f32, u8::from(*alpha).into(), *strength];
         let common = [
             Arg::Mem(target.mem()),
             Arg::Mem(self.palette.mem()),

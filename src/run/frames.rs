@@ -48,20 +48,29 @@ pub struct Frames {
 impl Frames {
     /// Reads and builds `sketch`.
     pub fn new(sketch: &Sketch, fps: f64) -> Result<Self> {
-        Self::load(sketch, fps, &mut Files::default(), Arc::new(Library))
+        Self::check_rate(fps)?;
+        Self::load(sketch, &mut Files::default(), Arc::new(Library)).map(|frames| frames.at_rate(fps))
     }
 
-    /// [`Self::new`], which leaves in `files` what it read.
-    pub(crate) fn load(sketch: &Sketch, fps: f64, files: &mut Files, embedder: SharedEmbedder) -> Result<Self> {
-        if !(0.001..=10_000.0).contains(&fps) {
-            return Err(UsageError::FrameRate(fps).into());
-        }
+    pub(crate) fn check_rate(fps: f64) -> Result<()> {
+        if (0.001..=10_000.0).contains(&fps) { Ok(()) } else { Err(UsageError::FrameRate(fps).into()) }
+    }
+
+    /// [`Self::new`] at the sketch's own rate. It leaves in `files` what it read.
+    pub(crate) fn load(sketch: &Sketch, files: &mut Files, embedder: SharedEmbedder) -> Result<Self> {
         let (runner, warnings) = prepare(sketch, files, None, &embedder)?;
-        let first = Moment { time: Time::of_frame(0, fps, &runner.plan), seed: sketch.seed, ..Moment::default() };
+        let fps = runner.plan.fps.unwrap_or(Time::DEFAULT_FPS);
+        let first = Moment { seed: sketch.seed, ..Moment::default() };
         let mut frames = Self::of(runner, first, sketch.timeout, embedder)?;
         frames.warnings = warnings;
-        frames.fps = fps;
-        Ok(frames)
+        Ok(frames.at_rate(fps))
+    }
+
+    /// The same frames at another rate. Call this before the first is taken.
+    pub(crate) fn at_rate(mut self, fps: f64) -> Self {
+        self.fps = fps;
+        self.go_to(0);
+        self
     }
 
     /// Frames that start from this `moment` as it is.
@@ -73,7 +82,7 @@ impl Frames {
             runner,
             pool: Pool::default(),
             moment,
-            fps: 60.0,
+            fps: Time::DEFAULT_FPS,
             end: 0,
             timeout,
             warnings: Vec::new(),

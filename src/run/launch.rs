@@ -161,7 +161,7 @@ impl<'a> ArgumentSources<'a> {
     }
 
     fn value(&self, built_in: BuiltIn, iteration: u32) -> [Number; 4] {
-        let Moment { time, mouse, seed, .. } = self.moment;
+        let Moment { time, mouse, prev_mouse, seed, .. } = self.moment;
         let Size { width, height } = self.canvas;
         let whole = |value: u64| [Number::Int(value.into()); 4];
         let vector = |lanes: [u32; 4]| lanes.map(|lane| Number::Int(lane.into()));
@@ -176,6 +176,7 @@ impl<'a> ArgumentSources<'a> {
             BuiltIn::Height => whole(height.into()),
             BuiltIn::Resolution => vector([width, height, 1, 1]),
             BuiltIn::Mouse => vector(within_canvas(*mouse)),
+            BuiltIn::PrevMouse => vector(within_canvas(*prev_mouse)),
             BuiltIn::Seed => whole(*seed),
             BuiltIn::Iteration => whole(iteration.into()),
             BuiltIn::PaletteSize => whole(self.palette_size as u64),

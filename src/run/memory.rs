@@ -7,7 +7,10 @@ use ocl::core::Mem;
 use crate::{
     Result, Size,
     cl::{Buffer, Context, Image},
-    sketch::plan::{Resource, Shape},
+    sketch::{
+        Order,
+        plan::{Resource, Shape},
+    },
 };
 
 /// One copy of a resource.
@@ -61,6 +64,33 @@ impl Allocation {
             (Self::Buffer { buffer: from, used }, Self::Buffer { buffer: to, .. }) => from.copy_to(queue, to, *used),
             _ => unreachable!("the copies of a resource have one shape"),
         }
+    }
+}
+
+/// Copies the top left of `resource` from memory for the `old` canvas to memory for the `new`, as far as it fits.
+fn copy_overlap(
+    queue: &ocl::Queue,
+    resource: &Resource,
+    from: &Allocation,
+    old: Size,
+    to: &Allocation,
+    new: Size,
+) -> Result<()> {
+    match (from, to) {
+        (Allocation::Buffer { buffer: from, .. }, Allocation::Buffer { buffer: to, .. }) => {
+            let view = resource.view();
+            let lines = |canvas: Size| {
+                let (length, count) = match view.order {
+                    Order::Rows => (canvas.width, canvas.height),
+                    Order::Columns => (canvas.height, canvas.width),
+                };
+                (length as usize * view.stride * view.scalar.bytes(), count as usize)
+            };
+            let (old_pitch, old_count) = lines(old);
+            let (new_pitch, new_count) = lines(new);
+            from.copy_lines_to(queue, old_pitch, to, new_pitch, old_count.min(new_count))
+        }
+        _ => from.copy_to(queue, to),
     }
 }
 
@@ -118,6 +148,28 @@ impl ResourceMemory {
             }
         };
         Ok(Self { current, previous: None, start, checkpoint: None })
+    }
+
+    /// Memory for `resource` on a `new` canvas, with as much of this as fits. This is for the `old` one.
+    pub fn resized(
+        &self,
+        context: &Context,
+        queue: &ocl::Queue,
+        resource: &Resource,
+        old: Size,
+        new: Size,
+    ) -> Result<Self> {
+        // Its pass may be left out for now, but it must be able to start afresh when that is back.
+        let resource = &Resource { is_mutable: true, ..resource.clone() };
+        let mut resized = Self::new(context, queue, resource, new)?;
+        if let Some(saved) = &self.checkpoint {
+            let copy = Allocation::new(context, queue, resource, new)?;
+            resized.current.copy_to(queue, &copy)?;
+            copy_overlap(queue, resource, saved, old, &copy, new)?;
+            resized.checkpoint = Some(copy);
+        }
+        copy_overlap(queue, resource, &self.current, old, &resized.current, new)?;
+        Ok(resized)
     }
 
     /// Makes or frees the memory for `prev_X`.

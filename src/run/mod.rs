@@ -10,6 +10,7 @@ mod moment;
 mod probe;
 mod runner;
 mod signatures;
+mod state;
 mod survival;
 mod symptoms;
 

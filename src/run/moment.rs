@@ -9,6 +9,7 @@ pub struct Moment {
     pub time: Time,
     /// The pixel under the pointer, and the left and right buttons.
     pub mouse: [u32; 4],
+    pub prev_mouse: [u32; 4],
     /// The codes of the keys that are down.
     pub keys: Vec<u8>,
     pub seed: u64,
@@ -24,6 +25,8 @@ pub struct Time {
 }
 
 impl Time {
+    pub const DEFAULT_FPS: f64 = 60.0;
+
     /// The time of this `frame` at a steady rate. Its phase counts whole frames, so that a loop closes at any rate.
     pub fn of_frame(frame: u64, fps: f64, plan: &Plan) -> Self {
         let seconds = frame as f64 / fps;

@@ -3,12 +3,11 @@
 use std::{rc::Rc, sync::Arc};
 
 use super::{
-    Moment,
+    Moment, Time,
     convert::Converter,
     launch::{ArgumentSources, Launcher},
     limits,
-    memory::ResourceMemory,
-    survival::{self, Earlier, Fate},
+    state::State,
 };
 use crate::{
     Result, Size,
@@ -27,12 +26,7 @@ pub struct Runner {
     pub inspected: Option<usize>,
     params: Vec<Vec<Number>>,
     launchers: Vec<Launcher>,
-    /// For each pass, whether it is a `once` pass that has run.
-    spent: Vec<bool>,
-    /// What `spent` was at the checkpoint, if there is one.
-    checkpoint: Option<Vec<bool>>,
-    /// The memory of each resource. The screen has none if it is written in place.
-    memories: Vec<Option<ResourceMemory>>,
+    state: State,
     converter: Rc<Converter>,
     queue: Rc<Queue>,
     pub context: Context,
@@ -53,51 +47,25 @@ impl Runner {
             Some(earlier) => earlier.queue.clone(),
             None => Rc::new(context.queue()?),
         };
-        let survival = survival::decide(earlier.map(Self::as_earlier).as_ref(), &plan, canvas);
-        let mut memories = Vec::new();
-        for (index, (resource, &fate)) in plan.resources.iter().zip(&survival.fates).enumerate() {
-            if index == plan.screen && plan.is_direct() {
-                memories.push(None);
-                continue;
-            }
-            let inherited = match (fate, earlier) {
-                (Fate::Kept(source) | Fate::Refilled(source), Some(earlier)) => earlier.memories[source].clone(),
-                _ => None,
-            };
-            let mut memory = match inherited {
-                Some(memory) => memory,
-                None => ResourceMemory::new(context, &queue, resource, canvas)?,
-            };
-            memory.fit_previous(context, &queue, resource, canvas)?;
-            memories.push(Some(memory));
-        }
-        let mut runner = Self {
-            launchers: plan.passes.iter().map(|pass| Launcher::new(context, &program, pass)).collect::<Result<_>>()?,
-            converter: Converter::new(context, &queue, &plan, canvas, earlier.map(|earlier| &earlier.converter))?,
+        let launchers = plan.passes.iter().map(|pass| Launcher::new(context, &program, pass)).collect::<Result<_>>()?;
+        let converter = Converter::new(context, &queue, &plan, canvas, earlier.map(|earlier| &earlier.converter))?;
+        let inspected = earlier.and_then(|it| plan.resource_named(&it.plan.resources[it.inspected?].name));
+        let state = match earlier {
+            Some(earlier) => earlier.state.hand_down(context, &queue, &earlier.plan, &plan, canvas)?,
+            None => State::default().hand_down(context, &queue, &plan, &plan, canvas)?,
+        };
+        Ok(Self {
             params: plan.params.iter().map(|param| param.default.clone()).collect(),
-            checkpoint: earlier.is_some_and(|earlier| earlier.checkpoint.is_some()).then(|| survival.spent.clone()),
-            inspected: earlier
-                .and_then(|earlier| plan.resource_named(&earlier.plan.resources[earlier.inspected?].name)),
             context: context.clone(),
             plan,
             canvas,
             program,
-            spent: survival.spent,
-            memories,
+            inspected,
+            launchers,
+            state,
+            converter,
             queue,
-        };
-        // This changes memory that the earlier runner shares, so it waits until nothing else can fail.
-        for (memory, fate) in runner.memories.iter_mut().zip(survival.fates) {
-            if let (Some(memory), Fate::Refilled(_)) = (memory, fate) {
-                memory.drop_checkpoint();
-                memory.reset(&runner.queue)?;
-            }
-        }
-        Ok(runner)
-    }
-
-    fn as_earlier(&self) -> Earlier<'_> {
-        Earlier { plan: &self.plan, canvas: self.canvas, spent: self.checkpoint.as_ref().unwrap_or(&self.spent) }
+        })
     }
 
     /// The same program and values under `plan`, which has the same parameters, with a queue and state of its own.
@@ -138,7 +106,7 @@ impl Runner {
 
     /// The first step of a frame.
     pub fn clear_screen(&mut self, target: &Image) -> Result<()> {
-        match &mut self.memories[self.plan.screen] {
+        match &mut self.state.memories[self.plan.screen] {
             None => target.clear(&self.queue),
             Some(memory) if self.plan.resets_screen => {
                 memory.swap();
@@ -151,38 +119,41 @@ impl Runner {
     /// Enqueues the pass with this index, unless it runs once and has done so.
     pub fn run_pass(&mut self, index: usize, moment: &Moment, target: &Image) -> Result<()> {
         let pass = &self.plan.passes[index];
-        if self.spent[index] {
+        if self.state.is_spent[index] {
             return Ok(());
         }
-        self.spent[index] = pass.once;
+        self.state.is_spent[index] = pass.once;
+        // When it runs again after an edit, it must give what it gives in an export.
+        let first =
+            pass.once.then(|| Moment { time: Time { dt: moment.time.dt, ..Time::default() }, ..moment.clone() });
         let sources = ArgumentSources {
             queue: &self.queue,
-            moment,
+            moment: first.as_ref().unwrap_or(moment),
             canvas: self.canvas,
             params: &self.params,
             palette: &self.converter.palette,
             palette_size: self.plan.palette.as_ref().map_or(0, |palette| palette.colours.len()),
             target: target.mem(),
         };
-        self.launchers[index].run(pass, &sources, &mut self.memories)
+        self.launchers[index].run(pass, &sources, &mut self.state.memories)
     }
 
     /// The last step of a frame: it puts the picture into `target`, unless the passes have written it there.
     pub fn convert(&self, target: &Image) -> Result<()> {
         let shown = self.inspected.unwrap_or(self.plan.screen);
-        let Some(memory) = &self.memories[shown] else { return Ok(()) };
+        let Some(memory) = &self.state.memories[shown] else { return Ok(()) };
         let resource = &self.plan.resources[shown];
         self.converter.convert(&self.queue, &memory.current, resource, shown == self.plan.screen, target)
     }
 
     /// The bytes of the resource with this index, unless it is written straight into the target. Waits for the queue.
     pub fn read(&self, index: usize) -> Result<Option<Vec<u8>>> {
-        self.memories[index].as_ref().map(|memory| memory.current.read(&self.queue)).transpose()
+        self.state.memories[index].as_ref().map(|memory| memory.current.read(&self.queue)).transpose()
     }
 
     /// Fails if one of `passes` has written past the end of a buffer. Waits for the queue.
     pub fn check_bounds(&self, passes: &[Pass]) -> Result<()> {
-        for (index, memory) in self.memories.iter().enumerate() {
+        for (index, memory) in self.state.memories.iter().enumerate() {
             let writers: Vec<_> = passes.iter().filter(|pass| pass.writes.contains(&index)).collect();
             if let Some(memory) = memory
                 && !writers.is_empty()
@@ -197,53 +168,50 @@ impl Runner {
 
 #[cfg(feature = "window")]
 impl Runner {
-    /// Acquires the next image of `texture`, enqueues a frame into it, and releases it.
-    pub fn frame_into(&mut self, moment: &Moment, texture: &mut crate::SharedTexture) -> Result<()> {
+    /// Acquires the next image of `texture`, enqueues a frame for each of `moments` into it, and releases it.
+    pub fn frames_into(&mut self, moments: &[Moment], texture: &mut crate::SharedTexture) -> Result<()> {
+        let Some((shown, unseen)) = moments.split_last() else { return Ok(()) };
         let queue = self.queue();
         let mut acquired = texture.acquire(&queue)?;
         let (target, marks) = acquired.target_and_marks();
-        self.frame(moment, target, marks)?;
+        for moment in unseen {
+            self.frame(moment, target, None)?;
+        }
+        self.frame(shown, target, marks)?;
         acquired.release()
     }
 
     /// Clears the state, and lets the `once` passes run again.
     pub fn restart(&mut self) -> Result<()> {
-        self.spent.fill(false);
-        self.drop_checkpoint();
-        for memory in self.memories.iter().flatten() {
-            memory.reset(&self.queue)?;
-        }
+        self.state.restart(&self.queue, &self.plan)
+    }
+
+    /// Lets those `once` passes run again whose work no other pass has built on.
+    pub fn renew_tables(&mut self) -> Result<()> {
+        self.state = self.state.hand_down(&self.context, &self.queue, &self.plan, &self.plan, self.canvas)?;
         Ok(())
+    }
+
+    /// Whether the pass with this index runs once, and has done so.
+    pub fn is_spent(&self, index: usize) -> bool {
+        self.state.is_spent[index]
     }
 
     /// Remembers the state, so that the next frame can be computed again after a [`Self::rewind`].
     pub fn checkpoint(&mut self) -> Result<()> {
-        self.checkpoint = Some(self.spent.clone());
-        for (index, memory) in self.memories.iter_mut().enumerate() {
-            if let Some(memory) = memory
-                && self.plan.is_state(index)
-            {
-                memory.checkpoint(&self.context, &self.queue, &self.plan.resources[index], self.canvas)?;
-            }
-        }
-        Ok(())
+        self.state.checkpoint(&self.context, &self.queue, &self.plan)
+    }
+
+    pub fn has_checkpoint(&self) -> bool {
+        self.state.has_checkpoint()
     }
 
     /// Goes back to the checkpoint, if there is one, and uses it up.
     pub fn rewind(&mut self) -> Result<()> {
-        if let Some(spent) = self.checkpoint.take() {
-            self.spent = spent;
-        }
-        for memory in self.memories.iter_mut().flatten() {
-            memory.rewind(&self.queue)?;
-        }
-        Ok(())
+        self.state.rewind(&self.queue)
     }
 
     pub fn drop_checkpoint(&mut self) {
-        self.checkpoint = None;
-        for memory in self.memories.iter_mut().flatten() {
-            memory.drop_checkpoint();
-        }
+        self.state.drop_checkpoint();
     }
 }

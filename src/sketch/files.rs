@@ -115,8 +115,7 @@ impl Files {
 
     /// Whether any of them holds something else now.
     pub fn changed(&self) -> bool {
-        // A pipe gives its content once.
-        self.seen.iter().filter(|(path, _)| path.is_file() || !path.exists()).any(|(path, &(limit, then))| {
+        self.seen.iter().any(|(path, &(limit, then))| {
             let kept = self.untouched(path).map(|picture| picture.fingerprint);
             kept.or_else(|| read_within(path, limit).ok().map(|(_, hash)| hash)) != then
         })
@@ -127,8 +126,13 @@ impl Files {
 fn read_within(path: &Path, limit: u64) -> io::Result<(Vec<u8>, u64)> {
     let too_large =
         || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is past the limit of {} MiB", limit >> 20));
+    // A sketch's files are read again at each save, which a pipe doesn't allow. Even opening one can wait for ever.
+    let metadata = path.metadata()?;
+    if !metadata.is_file() && !metadata.is_dir() {
+        return Err(io::Error::other("it is a pipe, a device or standard input: save it as a file first"));
+    }
     let file = File::open(path)?;
-    let length = file.metadata()?.len();
+    let length = metadata.len();
     if length > limit {
         return Err(too_large());
     }

@@ -25,6 +25,8 @@ use std::{
     time::Duration,
 };
 
+#[cfg(feature = "window")]
+pub use edit::Change;
 pub use files::{Files, text};
 pub use picture::Picture;
 pub use revision::Revision;

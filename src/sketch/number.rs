@@ -187,6 +187,8 @@ pub enum Literal {
     Numbers(Vec<Number>),
     Colour([u8; 4]),
     Switch(bool),
+    /// A word, which only a parameter with a choice of that name takes.
+    Choice(String),
 }
 
 impl FromStr for Literal {
@@ -203,14 +205,16 @@ impl FromStr for Literal {
         }
         match text.to_ascii_lowercase().parse() {
             Ok(on) => Ok(Self::Switch(on)),
-            Err(_) if text.chars().all(char::is_alphabetic) => {
-                Err(format!("`{text}` is not a number, a #rrggbb colour, true or false"))
-            }
+            Err(_) if is_word(text) => Ok(Self::Choice(text.into())),
             Err(_) => {
                 text.trim_matches(['(', ')']).split(',').map(str::parse).collect::<Result<_, _>>().map(Self::Numbers)
             }
         }
     }
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic) && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 
 /// `rrggbb` or `rrggbbaa`.
@@ -230,6 +234,7 @@ impl Literal {
     /// The lanes of a value of type `number`. One number fills them all.
     pub fn fit(&self, number: NumberType) -> Result<Vec<Number>, String> {
         let lanes = match *self {
+            Self::Choice(ref word) => return Err(format!("`{word}` is not a number, a #rrggbb colour, true or false")),
             Self::Switch(on) => vec![Number::Int(on.into())],
             Self::Numbers(ref values) => values.clone(),
             Self::Colour(rgba) if matches!(number.lanes, 3 | 4) => (rgba[..number.lanes].iter())

@@ -145,19 +145,3 @@ impl Revision {
         Ok(())
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_palette_is_copied_as_a_pragma_unless_it_is_the_files_own() {
-        let pragma = |given: &str| {
-            let sketch = Sketch::source("#pragma pixcl palette cga dither=bayer2").pragma(given);
-            sketch.load(&mut Files::default()).unwrap().settings.palette_pragma().unwrap_or_default()
-        };
-        assert_eq!(pragma("palette cga"), "");
-        assert_eq!(pragma("palette C64"), "#pragma pixcl palette c64 dither=bayer2");
-        assert_eq!(pragma("palette dither=none"), "#pragma pixcl palette cga dither=none");
-    }
-}

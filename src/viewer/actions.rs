@@ -2,16 +2,19 @@
 
 use std::{
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use super::{
     app::{App, test_route},
+    capture::CaptureChoice,
     pacing::Wanted,
+    session::Session,
+    undo::UndoHistory,
 };
 use crate::{
     Result, Route, Severity, Sketch,
-    sketch::{Files, number::Literal},
+    sketch::{Change, Files},
 };
 
 /// Something that the user asks of the viewer, by a key or in the panel.
@@ -19,6 +22,7 @@ use crate::{
 pub enum Action {
     Pause,
     Step,
+    StepBack,
     Restart,
     Fullscreen,
     Screenshot,
@@ -28,18 +32,22 @@ pub enum Action {
     Fit,
     Quit,
     Route(Route),
-    /// It sets the parameter with this name. `None` goes back to the default.
-    Set(String, Option<Literal>),
+    /// These make one step for [`Self::Undo`].
+    Change(Vec<Change>),
+    Undo,
+    Redo,
+    Save,
+    /// It applies the values that were kept when the sketch was last open.
+    Restore,
+    /// It forgets those values.
+    Discard,
+    Capture(CaptureChoice),
+    PanelWidth(f32),
     Speed(f64),
     Seek(f64),
     Open(PathBuf),
     /// It goes back to the sketch that the viewer started with.
     Home,
-    /// `None` is the sketch's own palette, or its own dither.
-    Palette {
-        name: Option<String>,
-        dither: Option<String>,
-    },
     /// It shows this resource in place of the screen.
     Inspect(Option<usize>),
 }
@@ -53,28 +61,26 @@ impl App {
                 // The frame that a pause ends on is computed with a checkpoint, so that it can be computed again.
                 self.pacing.wanted = Some(Wanted::Next);
             }
+            Action::StepBack => self.step_back()?,
             Action::Restart => self.restart()?,
-            Action::Speed(speed) => clock.speed = speed,
-            Action::Seek(seconds) => {
-                clock.time = Duration::from_secs_f64(seconds);
-                self.session.moment.time.seconds = seconds;
-                self.follow_change();
+            Action::Speed(speed) => {
+                clock.speed = speed;
+                self.pacing.frame_due = Instant::now();
             }
-            Action::Set(name, value) => {
-                self.session.tuning.set(name, value);
-                self.follow_change();
+            Action::Seek(seconds) => self.seek(seconds)?,
+            Action::Change(changes) => {
+                let reverse = self.apply(changes)?;
+                self.undo.record(reverse);
             }
-            Action::Inspect(resource) => self.inspect(resource),
-            Action::Palette { name, dither } => {
-                self.session.palette.name = name;
-                self.session.palette.dither = dither;
-                self.reopen();
-            }
+            Action::Undo | Action::Redo => self.undo_or_redo(action == Action::Undo)?,
+            Action::Save => self.save(),
+            Action::Restore => self.restore()?,
+            Action::Discard => self.discard(),
+            Action::Capture(choice) => self.session.capture = choice,
+            Action::PanelWidth(width) => self.session.panel_width = Some(width),
+            Action::Inspect(resource) => self.inspect(resource)?,
             Action::Open(path) => self.open(&path),
-            Action::Home => {
-                self.session.go_home();
-                self.reopen();
-            }
+            Action::Home => self.leave(Session::go_home),
             Action::Route(route) => self.switch_route([route]),
             Action::NextRoute => {
                 let current = self.playback.route;
@@ -94,29 +100,83 @@ impl App {
     }
 
     /// Shows the effect of a new value or time, and gives a sketch that has faulted another trial.
-    fn follow_change(&mut self) {
-        self.apply_values();
+    fn follow_change(&mut self) -> Result<()> {
         self.share_session();
         self.loader.note_change();
+        self.apply_values()
+    }
+
+    /// Makes `changes`, and gives those that take them back.
+    fn apply(&mut self, changes: Vec<Change>) -> Result<Vec<Change>> {
+        let Some(plan) = self.plan.clone() else { return Ok(Vec::new()) };
+        let mut reverse = Vec::new();
+        for change in changes {
+            let work = &mut self.session.work;
+            reverse.extend(plan.reverse(&change, &work.tuning.values));
+            match change {
+                Change::Param(name, value) => work.tuning.set(name, Some(value)),
+                Change::Palette(mapping) => {
+                    work.mapping = mapping.or(work.mapping.clone());
+                    self.reopen();
+                }
+            }
+        }
+        self.keeper.is_behind = true;
+        self.follow_change()?;
+        Ok(reverse)
+    }
+
+    fn undo_or_redo(&mut self, is_undo: bool) -> Result<()> {
+        let Some(changes) = self.undo.take(is_undo) else { return Ok(()) };
+        let reverse = self.apply(changes)?;
+        self.undo.put(!is_undo, reverse);
+        Ok(())
+    }
+
+    fn seek(&mut self, seconds: f64) -> Result<()> {
+        let Some(plan) = &self.plan else { return Ok(()) };
+        self.session.clock.seek(Duration::from_secs_f64(seconds), plan);
+        self.session.moment.time = self.session.clock.now(plan);
+        self.follow_change()
+    }
+
+    fn step_back(&mut self) -> Result<()> {
+        let Some(plan) = self.playback.runner.as_ref().map(|runner| runner.plan.clone()) else { return Ok(()) };
+        if plan.is_simulation() {
+            self.status.announce(Severity::Note, "this sketch has state, so it can't step back: R restarts it".into());
+            return Ok(());
+        }
+        self.session.clock.is_paused = true;
+        self.session.clock.step_back(&plan);
+        self.follow_change()
     }
 
     fn restart(&mut self) -> Result<()> {
         self.session.clock.restart();
         self.session.moment.time.seconds = 0.0;
         self.session.moment.time.frame = 0;
+        self.status.awaiting_restart.clear();
         self.pacing.wanted = Some(Wanted::Next);
         if let Some(runner) = &mut self.playback.runner {
             runner.restart()?;
         }
-        self.follow_change();
-        Ok(())
+        self.follow_change()
     }
 
-    fn inspect(&mut self, resource: Option<usize>) {
+    fn inspect(&mut self, resource: Option<usize>) -> Result<()> {
         if let Some(runner) = &mut self.playback.runner {
             runner.inspected = resource;
         }
-        self.apply_values();
+        self.apply_values()
+    }
+
+    /// Leaves the sketch that is open for the one that `go` takes the session to.
+    fn leave(&mut self, go: impl FnOnce(&mut Session)) {
+        self.keep_unsaved();
+        go(&mut self.session);
+        self.plan = None;
+        self.undo = UndoHistory::default();
+        self.reopen();
     }
 
     fn open(&mut self, path: &Path) {
@@ -125,8 +185,7 @@ impl App {
             .read(&mut Files::default())
             .is_ok_and(|(_, text)| !text.trim_end_matches('\0').contains('\0'));
         if is_text {
-            self.session.visit(path);
-            self.reopen();
+            self.leave(|session| session.visit(path));
         } else {
             self.status.notice(Severity::Warning, format!("{} is not a sketch", path.display()));
         }
@@ -151,9 +210,9 @@ impl App {
 
     fn screenshot(&mut self) -> Result<()> {
         let name = self.name();
-        let alpha = self.playback.runner.as_ref().is_some_and(|runner| runner.plan.alpha);
-        if let Some(frame) = self.playback.shown() {
-            self.captures.screenshot(&name, frame.pixels()?, alpha);
+        let plan = self.playback.runner.as_ref().map(|runner| runner.plan.clone());
+        if let (Some(plan), Some(frame)) = (plan, self.playback.shown()) {
+            self.captures.screenshot(&name, frame.pixels()?, &plan, self.session.capture);
         }
         Ok(())
     }
@@ -163,7 +222,7 @@ impl App {
             self.captures.stop();
         } else if let Some(runner) = &self.playback.runner {
             self.session.clock.is_paused = false;
-            self.captures.record(&self.name(), &runner.plan, runner.canvas, self.session.clock.speed);
+            self.captures.record(&self.name(), &runner.plan, runner.canvas, &self.session.clock, self.session.capture);
         }
     }
 }

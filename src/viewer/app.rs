@@ -9,14 +9,16 @@ use super::{
     capture::Captures,
     controls::Controls,
     history::History,
+    keeper::Keeper,
     main_window::MainWindow,
     pacing::Pacing,
     playback::Playback,
     session::{Session, Stop},
-    status::Status,
+    status::{Message, Status},
+    undo::UndoHistory,
 };
 use crate::{
-    Error, FaultError, Interop, Result, Route, Severity, SharedTexture, Size,
+    Error, FaultError, Interop, Result, Route, Severity, SharedTexture, Size, Sketch,
     embedder::{SharedEmbedder, Task, Watch},
     gl::Placement,
     live::{Loader, Opening, Update},
@@ -44,6 +46,8 @@ pub struct App {
     pub pacing: Pacing,
     pub history: History,
     pub captures: Captures,
+    pub undo: UndoHistory,
+    pub keeper: Keeper,
     /// The newest plan that built, whose parameters the panel shows even if it couldn't run.
     pub plan: Option<Arc<Plan>>,
     pub is_closing: bool,
@@ -114,6 +118,8 @@ impl App {
             controls: Controls::default(),
             pacing: Pacing::new(Instant::now()),
             captures: Captures::new(embedder.clone()),
+            undo: UndoHistory::default(),
+            keeper: Keeper::default(),
             plan: None,
             is_closing: false,
             options,
@@ -146,14 +152,19 @@ impl App {
         self.playback.canvas().map(|canvas| Placement::new(canvas, self.area(), self.session.zoom))
     }
 
+    /// The sketch that is open, with the palette that was chosen for it.
+    pub fn sketch(&self) -> Sketch {
+        self.session.sketch(&self.options.sketch)
+    }
+
     pub fn name(&self) -> String {
-        self.session.sketch(&self.options.sketch).name()
+        self.sketch().name()
     }
 
     /// Has the loader read the session's sketch afresh.
     pub fn reopen(&self) {
         self.share_session();
-        let sketch = self.session.sketch(&self.options.sketch);
+        let sketch = self.sketch();
         self.loader.open(Opening { sketch, visit: self.session.visit, stopped: None, read: None });
     }
 
@@ -161,7 +172,9 @@ impl App {
         match update {
             Update::Unwatched(reason) => self.status.notice(Severity::Warning, reason),
             Update::Building => self.status.building = Some(Instant::now()),
-            Update::Planned(plan) => self.follow_plan(plan)?,
+            // A plan may still be on its way for a sketch that the user has left.
+            Update::Planned { visit, .. } if visit != self.session.visit => {}
+            Update::Planned { plan, .. } => self.follow_plan(plan)?,
             Update::Held => self.status.building = None,
             Update::Ready(mut built) => {
                 self.status.succeed(std::mem::take(&mut built.warnings));
@@ -175,20 +188,25 @@ impl App {
 
     fn follow_plan(&mut self, plan: Arc<Plan>) -> Result<()> {
         // The first plan is the one that the given values were meant for.
-        if self.session.tuning.is_new() && self.session.opened.is_none() {
+        let is_first = self.session.work.tuning.is_new();
+        if is_first && self.session.opened.is_none() {
             plan.values(&self.options.sketch.values)?;
         }
-        self.session.tuning.follow(&plan);
-        if self.session.palette.follow(&plan) {
+        self.session.work.tuning.follow(&plan);
+        if self.session.work.follow_mapping(&plan) {
             self.reopen();
         }
         self.plan = Some(plan);
+        if is_first {
+            self.offer_kept();
+        }
+        self.keeper.is_behind = true;
         Ok(())
     }
 
     /// Shows `error` and carries on, unless nobody is there to fix it.
     pub fn fail(&mut self, error: Error) -> Result<()> {
-        let is_in_options = error.is_usage() && self.session.tuning.is_new();
+        let is_in_options = error.is_usage() && self.session.work.tuning.is_new();
         if self.history.shown == 0 && (self.options.frames.is_some() || is_in_options) {
             return Err(error);
         }
@@ -196,8 +214,19 @@ impl App {
         Ok(())
     }
 
+    /// The messages over the picture. With no panel, they tell of a recording too.
+    pub fn strip(&self, now: Instant) -> Vec<Message> {
+        let mut messages = self.status.strip(now, self.session.is_fullscreen);
+        if let Some(time) = self.captures.recorded()
+            && !self.session.has_panel
+        {
+            messages.insert(0, Message::plain(Severity::Note, format!("recording, {} s: G stops", time.as_secs())));
+        }
+        messages
+    }
+
     pub fn refresh_overlay(&mut self) {
-        self.window.overlay.set_strip(self.status.strip(Instant::now(), self.session.is_fullscreen));
+        self.window.overlay.set_strip(self.strip(Instant::now()));
         self.window.invalidate();
     }
 
@@ -206,7 +235,11 @@ impl App {
         for (severity, text) in self.captures.finish() {
             self.embedder.say(severity, text);
         }
+        self.keep_unsaved();
         let supervisor = self.embedder.supervisor();
+        if let (None, Some(farewell)) = (supervisor, self.farewell()) {
+            self.embedder.say(Severity::Note, farewell);
+        }
         match &outcome {
             Err(error @ (Error::Cl { .. } | Error::Timeout(_) | Error::Fault(_) | Error::Sketch(_))) => {
                 if let Some(supervisor) = supervisor

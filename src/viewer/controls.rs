@@ -10,13 +10,16 @@ use super::actions::Action;
 use crate::run::Moment;
 
 /// The keys as the panel lists them.
-pub const KEY_LIST: [(&str, &str); 12] = [
+pub const KEY_LIST: [(&str, &str); 15] = [
     ("Space", "pause"),
     (". or Right", "step"),
+    (", or Left", "step back"),
+    ("Ctrl+S", "save the values"),
+    ("Ctrl+Z, Ctrl+Y", "undo, redo"),
     ("R", "restart"),
     ("F or F11", "full screen"),
     ("S or F12", "screenshot"),
-    ("G", "record a GIF"),
+    ("G", "record"),
     ("N", "next route"),
     ("Tab", "panel"),
     ("Wheel", "zoom"),
@@ -60,6 +63,8 @@ pub struct Controls {
     pub scrolled: f64,
     keys: Presses,
     buttons: Presses,
+    /// The pixel on which a button last went down.
+    pressed_on: [u32; 2],
 }
 
 impl Controls {
@@ -74,11 +79,31 @@ impl Controls {
             return None;
         }
         // On some layouts a digit or a full stop needs Shift.
-        let action = action(&event.logical_key).or_else(|| action(&key))?;
-        (is_down && (!event.repeat || action == Action::Step) && !self.modifiers.alt_key()).then_some(action)
+        let action = self.command(event).or_else(|| action(&event.logical_key)).or_else(|| action(&key))?;
+        let repeats = matches!(action, Action::Step | Action::StepBack | Action::Undo | Action::Redo);
+        (is_down && (!event.repeat || repeats) && !self.modifiers.alt_key()).then_some(action)
+    }
+
+    /// The action of a key that every editor has, with Ctrl.
+    pub fn command(&self, event: &KeyEvent) -> Option<Action> {
+        if !self.modifiers.control_key() && !self.modifiers.super_key() {
+            return None;
+        }
+        match event.key_without_modifiers().as_ref() {
+            Key::Character("s") => Some(Action::Save),
+            Key::Character("z") if self.modifiers.shift_key() => Some(Action::Redo),
+            Key::Character("z") => Some(Action::Undo),
+            Key::Character("y") => Some(Action::Redo),
+            _ => None,
+        }
     }
 
     pub fn button(&mut self, button: MouseButton, is_down: bool) {
+        if is_down && button != MouseButton::Middle {
+            // One frame has one place, so an earlier click of the other button would land here.
+            self.buttons.tapped.clear();
+            self.pressed_on = self.pixel;
+        }
         match button {
             MouseButton::Left => self.buttons.set(0, is_down),
             MouseButton::Right => self.buttons.set(1, is_down),
@@ -94,10 +119,13 @@ impl Controls {
         self.is_panning = false;
     }
 
-    /// Fills in the next frame's mouse and keys.
-    pub fn give(&mut self, moment: &mut Moment) {
+    /// Fills in the next frame's mouse and keys. A click since the last frame acts where it was made.
+    pub fn give(&mut self, moment: &mut Moment, is_first: bool) {
+        let [x, y] = if self.buttons.tapped.is_empty() { self.pixel } else { self.pressed_on };
         let buttons = self.buttons.take();
-        moment.mouse = [self.pixel[0], self.pixel[1], buttons.contains(&0).into(), buttons.contains(&1).into()];
+        let mouse = [x, y, buttons.contains(&0).into(), buttons.contains(&1).into()];
+        moment.prev_mouse = if is_first { mouse } else { moment.mouse };
+        moment.mouse = mouse;
         moment.keys = self.keys.take();
     }
 }
@@ -106,6 +134,7 @@ fn action(key: &Key) -> Option<Action> {
     Some(match key.as_ref() {
         Key::Named(NamedKey::Space) => Action::Pause,
         Key::Character(".") | Key::Named(NamedKey::ArrowRight) => Action::Step,
+        Key::Character(",") | Key::Named(NamedKey::ArrowLeft) => Action::StepBack,
         Key::Character("r") => Action::Restart,
         Key::Character("f") | Key::Named(NamedKey::F11) => Action::Fullscreen,
         Key::Character("s") | Key::Named(NamedKey::F12) => Action::Screenshot,

@@ -39,8 +39,9 @@ impl App {
             WindowEvent::DroppedFile(path) => self.act(Action::Open(path.clone()))?,
             WindowEvent::KeyboardInput { event, is_synthetic, .. } => {
                 let is_taken = *is_synthetic || (is_for_panel && self.window.overlay.has_keyboard());
+                let is_save = !is_synthetic && self.controls.command(event) == Some(Action::Save);
                 // A release always counts, or its key would stay down.
-                if !is_taken || !event.state.is_pressed() {
+                if !is_taken || is_save || !event.state.is_pressed() {
                     self.key(event)?;
                 }
             }
@@ -58,7 +59,10 @@ impl App {
     fn give_to_panel(&mut self, event: &WindowEvent) -> Result<()> {
         self.window.is_stale |= self.window.overlay.event(&self.window.native.window, event);
         // A slider misses a tap whose press and release reach it together.
-        if matches!(event, WindowEvent::MouseInput { .. }) {
+        if let WindowEvent::MouseInput { state, .. } = event {
+            if state.is_pressed() {
+                self.undo.end_gesture();
+            }
             self.run_overlay(Instant::now())?;
         }
         Ok(())
@@ -135,7 +139,14 @@ impl App {
             history: &self.history,
             warnings: &self.status.warnings,
             hovered: self.window.hovered,
-            is_recording: self.captures.is_recording(),
+            recorded: self.captures.recorded(),
+            last_capture: self.captures.last_saved.as_deref(),
+            unsaved: self.unsaved().len(),
+            offered: &self.session.work.offered,
+            awaiting_restart: &self.status.awaiting_restart,
+            can_undo: self.undo.can_undo(),
+            can_redo: self.undo.can_redo(),
+            width: self.window.panel_width(&self.session),
         };
         for action in self.window.overlay.run(&self.window.native, &state, now)? {
             self.act(action)?;

@@ -4,20 +4,23 @@ use std::time::{Duration, Instant};
 
 use super::{
     app::App,
-    clock::Clock,
+    clock::{Cadence, Clock},
     history::History,
     pacing::{TICK, Wanted},
     playback::Submission,
+    session::Session,
 };
 use crate::{
     Error, FaultError, Result, Severity,
     embedder::{Activity, Task, Watch},
     live::Built,
-    run::{self, Warmth},
+    run::{self, Runner, Warmth},
 };
 
 /// The longest that the event loop is kept waiting for a frame.
 const PATIENCE: Duration = Duration::from_millis(10);
+/// The most frames that are computed for one that is shown.
+const MOST_AT_ONCE: u32 = 64;
 
 /// Whether `error` refuses a new program or size, and leaves the old one fit to go on.
 fn is_refusal(error: &Error) -> bool {
@@ -93,7 +96,7 @@ impl App {
             }
         } else if is_outgrown {
             match self.playback.refit(self.area()) {
-                Ok(()) => self.follow_runner(),
+                Ok(()) => self.follow_runner()?,
                 Err(error) if is_refusal(&error) => self.status.refusal = Some(error),
                 Err(error) => return Err(error),
             }
@@ -114,35 +117,40 @@ impl App {
         if is_another && let Some(runner) = &mut self.playback.runner {
             self.session.clock.restart();
             runner.restart()?;
+            self.status.awaiting_restart.clear();
         }
         self.session.running = Some(built.fingerprint);
         self.share_session();
-        self.follow_runner();
-        Ok(())
+        self.follow_runner()
     }
 
-    fn follow_runner(&mut self) {
+    fn follow_runner(&mut self) -> Result<()> {
         if let Some(runner) = &self.playback.runner {
             self.embedder.set_activity(Activity::Running(runner.plan.describe_launches(runner.canvas)));
         }
-        self.apply_values();
         self.refresh_overlay();
+        self.apply_values()
     }
 
     /// Gives the kernel the user's values, and shows the effect even when paused.
-    pub fn apply_values(&mut self) {
-        if let Some(runner) = &mut self.playback.runner {
-            runner.set_values(&self.session.tuning.values);
-        }
+    pub fn apply_values(&mut self) -> Result<()> {
         self.pacing.wanted.get_or_insert(Wanted::Again);
+        for name in self.playback.set_values(&self.session.work.tuning.values)? {
+            if self.status.awaiting_restart.insert(name.clone()) {
+                let text = format!("a `once` pass used `{name}` to start the state, so it needs a restart: press R");
+                self.status.announce(Severity::Note, text);
+            }
+        }
+        Ok(())
     }
 
     fn submit_frames(&mut self) -> Result<()> {
         while (self.is_running() || self.pacing.wanted.is_some()) && self.playback.wants_frame(PATIENCE)? {
             let now = Instant::now();
-            let recording_period = self.submit_frame(now)?;
-            if let Some(period) = recording_period.or(self.options.vsync.then_some(self.window.refresh)) {
-                self.pacing.began(now, period);
+            let has_submitted = self.submit_frame(now)?;
+            // With no frame to wait for, a slow sketch's panel would be drawn as fast as the pointer moves.
+            if self.options.vsync || !has_submitted {
+                self.pacing.began(now, self.window.refresh);
                 break;
             }
         }
@@ -152,38 +160,67 @@ impl App {
         Ok(())
     }
 
-    /// Submits one frame. If it is to be recorded, this gives the recording's period.
-    fn submit_frame(&mut self, now: Instant) -> Result<Option<Duration>> {
-        let Some(runner) = &mut self.playback.runner else { return Ok(None) };
-        let clock = &mut self.session.clock;
-        let moment = &mut self.session.moment;
-        let wanted = self.pacing.wanted.take();
-        let mut recording_period = None;
-        if wanted == Some(Wanted::Again) && clock.is_paused && clock.frame.is_some() {
-            runner.rewind()?;
-        } else {
-            // A recording's frames are evenly spaced, however long they take.
-            recording_period = self.captures.period();
-            // Time in which the system didn't let the window draw is no part of a frame.
-            let elapsed = self.pacing.submitted.map(|last| (now - last).min(self.playback.last_took + TICK));
-            clock.advance(recording_period.or(elapsed).unwrap_or(Clock::STEP));
-            self.controls.give(moment);
+    /// How many new frames to compute now. With none, the last may be computed again.
+    fn frames_due(&mut self, now: Instant, cadence: Cadence, wanted: Option<Wanted>) -> u32 {
+        let can_repeat = self.playback.runner.as_ref().is_some_and(Runner::has_checkpoint);
+        let clock = &self.session.clock;
+        if wanted == Some(Wanted::Next) || clock.frame.is_none() {
+            self.pacing.frame_due = now + cadence.period;
+            return 1;
         }
         if clock.is_paused {
-            runner.checkpoint()?;
-        } else {
-            runner.drop_checkpoint();
+            return 0;
         }
-        moment.time = clock.now(&runner.plan);
-        let is_sampled = clock.is_paused || moment.time.frame.is_multiple_of(History::TIMED_EVERY as u64);
+        if cadence.fixed_dt.is_none() && !self.captures.is_recording() {
+            self.pacing.frame_due = now;
+            return 1;
+        }
+        // A sketch that is faster than the display computes frames that are never shown, unless they are recorded.
+        let in_refresh = self.window.refresh.div_duration_f64(cadence.period).round() as u32;
+        let most = if self.captures.is_recording() { 1 } else { (in_refresh + 1).min(MOST_AT_ONCE) };
+        let count = self.pacing.take_frames(now, cadence.period, if in_refresh == 0 { 1 } else { most });
+        count.max((wanted.is_some() && !can_repeat).into())
+    }
+
+    /// Submits the next frame or the last one again, unless neither is called for. It says whether it did.
+    fn submit_frame(&mut self, now: Instant) -> Result<bool> {
+        let Some(plan) = self.playback.runner.as_ref().map(|runner| runner.plan.clone()) else { return Ok(false) };
+        let refresh = if self.options.vsync { self.window.refresh } else { Duration::ZERO };
+        let cadence = self.captures.cadence().unwrap_or_else(|| self.session.clock.cadence(&plan, refresh));
+        let wanted = self.pacing.wanted.take();
+        let count = self.frames_due(now, cadence, wanted);
+        if count == 0 && wanted.is_none() {
+            return Ok(false);
+        }
+
+        let Session { clock, moment, has_panel, .. } = &mut self.session;
+        // Time in which the system didn't let the window draw is no part of a frame.
+        let elapsed = self.pacing.submitted.map(|last| (now - last).min(self.playback.last_took + TICK));
+        let dt = cadence.fixed_dt.unwrap_or(elapsed.unwrap_or(Clock::STEP).mul_f64(clock.speed));
+        let mut moments = Vec::new();
+        for _ in 0..count {
+            self.controls.give(moment, clock.frame.is_none());
+            clock.advance(dt);
+            moment.time = clock.now(&plan);
+            moments.push(moment.clone());
+        }
+        if count == 0 {
+            moment.time = clock.now(&plan);
+            moments.push(moment.clone());
+        }
+        // A frame that stays on screen is computed with a checkpoint, so that a change can show in it.
+        let stays = clock.is_paused || (count <= 1 && cadence.period > 2 * self.window.refresh);
+        let is_sampled = stays || moment.time.frame.is_multiple_of(History::TIMED_EVERY as u64);
         let submission = Submission {
             at: now,
-            is_timed: self.session.has_panel && is_sampled,
-            is_recorded: recording_period.is_some(),
+            is_timed: *has_panel && is_sampled && count <= 1,
+            is_recorded: count > 0 && self.captures.is_recording(),
+            is_repeat: count == 0,
+            is_repeatable: stays,
         };
-        self.playback.submit(moment, submission)?;
+        self.playback.submit(&moments, submission)?;
         self.pacing.submitted = Some(now);
-        Ok(recording_period)
+        Ok(true)
     }
 
     /// The pixel of the canvas that the panel should describe.
@@ -195,13 +232,14 @@ impl App {
     fn draw(&mut self, is_new: bool) -> Result<()> {
         let placement = self.placement();
         let pointed = self.pointed_pixel();
+        let has_alpha = self.playback.runner.as_ref().is_some_and(|runner| runner.plan.alpha);
         let mut frame = if is_new {
             self.playback.present()?.map(|(frame, submission)| (frame, submission.is_recorded))
         } else {
             self.playback.shown().map(|frame| (frame, false))
         };
         if let (Some((frame, is_recorded)), Some(placement)) = (&mut frame, placement) {
-            self.window.draw_picture(frame, &placement)?;
+            self.window.draw_picture(frame, &placement, has_alpha, self.session.zoom.is_some())?;
             if *is_recorded {
                 self.captures.add(frame.pixels()?);
             }

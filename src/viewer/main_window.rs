@@ -17,8 +17,10 @@ use super::{
 };
 use crate::{
     Frame, Result, Size,
-    gl::{Placement, Quad, window::GlWindow},
+    gl::{Decoration, Placement, Quad, window::GlWindow},
 };
+
+const LEAST_SCALE_FOR_GRID: f64 = 8.0;
 
 pub struct MainWindow {
     pub size: Size,
@@ -34,6 +36,8 @@ pub struct MainWindow {
     // They are dropped in this order, so that the OpenGL objects go before their context.
     pub overlay: Overlay,
     quad: Quad,
+    /// It is made when it is first needed.
+    decorated_quad: Option<Quad>,
     pub native: GlWindow,
 }
 
@@ -59,14 +63,18 @@ fn attributes(events: &ActiveEventLoop, options: &Viewer, session: &Session, can
 fn size_to_suit(events: &ActiveEventLoop, session: &Session, canvas: Option<Size>) -> LogicalSize<u32> {
     let panel = if session.has_panel { panel::WIDTH as u32 } else { 0 };
     let mut room = Size::new(1024, 768);
-    if let Some(monitor) = events.primary_monitor() {
+    let mut most = Size::new(u32::MAX, u32::MAX);
+    if let Some(monitor) = events.primary_monitor().or_else(|| events.available_monitors().next()) {
         let screen = monitor.size().to_logical::<u32>(monitor.scale_factor());
-        room.width = screen.width.saturating_sub(panel + 20).clamp(64, room.width);
-        room.height = (screen.height * 9 / 10).clamp(64, room.height);
+        // The rest is for the window's frame and the desktop's bars.
+        most = Size::new(screen.width.saturating_sub(20).max(64), (screen.height * 9 / 10).max(64));
+        room.width = most.width.saturating_sub(panel).clamp(64, room.width);
+        room.height = most.height.min(room.height);
     }
     let picture = Placement::new(canvas.unwrap_or(Size::new(960, 540)), room, None).visible().size;
-    let least_height = if session.has_panel { 540 } else { 180 };
-    LogicalSize::new(picture.width.max(320) + panel, picture.height.max(least_height))
+    let least_height = if session.has_panel { 620 } else { 180 };
+    let width = picture.width.max(320) + panel;
+    LogicalSize::new(width.min(most.width), picture.height.max(least_height).min(most.height))
 }
 
 impl MainWindow {
@@ -85,6 +93,7 @@ impl MainWindow {
             title: String::new(),
             overlay: Overlay::default(),
             quad: Quad::new(&native.gl)?,
+            decorated_quad: None,
             native,
         })
     }
@@ -114,9 +123,19 @@ impl MainWindow {
         self.is_stale = true;
     }
 
+    fn scale_factor(&self) -> f32 {
+        self.native.window.scale_factor() as f32
+    }
+
+    /// The panel's width in points. It leaves some of the window to the picture.
+    pub fn panel_width(&self, session: &Session) -> f32 {
+        let most = (0.75 * self.size.width as f32 / self.scale_factor()).floor();
+        session.panel_width.unwrap_or(panel::WIDTH).min(most).max(panel::LEAST_WIDTH)
+    }
+
     /// The part of it that the picture has.
     pub fn area(&self, session: &Session) -> Size {
-        let panel = if session.has_panel { f64::from(panel::WIDTH) * self.native.window.scale_factor() } else { 0.0 };
+        let panel = if session.has_panel { self.panel_width(session) * self.scale_factor() } else { 0.0 };
         Size::new(self.size.width.saturating_sub(panel.ceil() as u32).max(1), self.size.height.max(1))
     }
 
@@ -145,8 +164,25 @@ impl MainWindow {
         }
     }
 
-    pub fn draw_picture(&self, frame: &mut Frame, placement: &Placement) -> Result<()> {
-        self.quad.draw(frame.gl_texture(), placement, self.size);
+    /// The grid shows only where the user has zoomed in, so that a picture that merely fits is as an export gives it.
+    pub fn draw_picture(
+        &mut self,
+        frame: &mut Frame,
+        placement: &Placement,
+        has_alpha: bool,
+        is_zoomed: bool,
+    ) -> Result<()> {
+        let decoration = Decoration {
+            chequer: has_alpha.then(|| (8.0 * self.scale_factor()).round()),
+            has_grid: is_zoomed && placement.scale() >= LEAST_SCALE_FOR_GRID,
+        };
+        let mut quad = &self.quad;
+        if decoration != Decoration::default() {
+            let decorated = self.decorated_quad.take().map_or_else(|| Quad::decorated(&self.native.gl), Ok)?;
+            quad = self.decorated_quad.insert(decorated);
+            quad.decorate(decoration, placement.scale());
+        }
+        quad.draw(frame.gl_texture(), placement, self.size);
         frame.drawn()
     }
 

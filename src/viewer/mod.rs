@@ -8,14 +8,18 @@ mod controls;
 mod events;
 mod frame;
 mod history;
+mod keeper;
+mod kept;
 mod main_window;
 mod overlay;
 mod pacing;
 mod panel;
 mod playback;
+mod saving;
 mod schedule;
 mod session;
 mod status;
+mod undo;
 
 use std::sync::Arc;
 

@@ -93,12 +93,12 @@ impl Overlay {
     }
 
     pub fn has_keyboard(&self) -> bool {
-        self.context().is_some_and(|context| context.egui_wants_keyboard_input() || context.any_popup_open())
+        self.context().is_some_and(|context| context.egui_wants_keyboard_input() || egui::Popup::is_any_open(context))
     }
 
     /// Whether a control is being dragged, or a pop-up is open.
     pub fn has_pointer(&self) -> bool {
-        self.context().is_some_and(|context| context.egui_is_using_pointer() || context.any_popup_open())
+        self.context().is_some_and(|context| context.egui_is_using_pointer() || egui::Popup::is_any_open(context))
     }
 
     /// Whether [`Self::run`] has anything to do. With nothing to show, the overlay costs this check alone.

@@ -12,7 +12,7 @@ use crate::{
     interop::StageTimes,
     live::Built,
     run::{Moment, Runner},
-    sketch::plan::Plan,
+    sketch::plan::{Binding, Plan, Values},
     wait,
 };
 
@@ -26,6 +26,8 @@ pub struct Playback {
     /// The route to use from the next frame on.
     pub route: Route,
     in_flight: usize,
+    /// The value that each parameter was last given.
+    applied: Values,
     /// The frames that have been submitted and not yet presented, oldest first.
     submissions: VecDeque<Submission>,
     /// How long the last frame took to compute.
@@ -40,6 +42,10 @@ pub struct Submission {
     pub at: Instant,
     pub is_timed: bool,
     pub is_recorded: bool,
+    /// Whether it is the last frame again, from the state before that.
+    pub is_repeat: bool,
+    /// Whether the next may be a repeat of it.
+    pub is_repeatable: bool,
 }
 
 impl Playback {
@@ -51,6 +57,7 @@ impl Playback {
             visit,
             route,
             in_flight,
+            applied: Values::new(),
             submissions: VecDeque::new(),
             last_took: Duration::ZERO,
             waited: Duration::ZERO,
@@ -106,11 +113,43 @@ impl Playback {
         Ok(texture.wants_frame() && wait::until(patience, || Ok(texture.has_room()))?)
     }
 
-    pub fn submit(&mut self, moment: &Moment, submission: Submission) -> Result<()> {
+    pub fn submit(&mut self, moments: &[Moment], submission: Submission) -> Result<()> {
         let (Some(texture), Some(runner)) = (&mut self.texture, &mut self.runner) else { return Ok(()) };
         texture.time_stages(submission.is_timed);
         self.submissions.push_back(submission);
-        runner.frame_into(moment, texture)
+        if submission.is_repeat {
+            runner.rewind()?;
+        }
+        if submission.is_repeatable {
+            runner.checkpoint()?;
+        } else {
+            runner.drop_checkpoint();
+        }
+        runner.frames_into(moments, texture)
+    }
+
+    /// Gives the kernels these `values`, and runs again the `once` passes that use a changed one where that loses no
+    /// state. It gives the names of the changed values that a `once` pass is left without.
+    pub fn set_values(&mut self, values: &Values) -> Result<Vec<String>> {
+        let Some(runner) = &mut self.runner else { return Ok(Vec::new()) };
+        runner.set_values(values);
+        let plan = runner.plan.clone();
+        let mut stale = Vec::new();
+        for (index, param) in plan.params.iter().enumerate() {
+            let value = param.literal(values);
+            if self.applied.insert(param.name.clone(), value.clone()).is_none_or(|before| before == value) {
+                continue;
+            }
+            let is_used = |binding: &Binding| matches!(binding, &Binding::Param(used, _) if used == index);
+            let users = (0..plan.passes.len()).filter(|&it| plan.passes[it].bindings.iter().any(|(_, it)| is_used(it)));
+            if users.clone().any(|pass| plan.passes[pass].once) {
+                runner.renew_tables()?;
+            }
+            if users.clone().any(|pass| runner.is_spent(pass)) {
+                stale.push(param.name.clone());
+            }
+        }
+        Ok(stale)
     }
 
     /// Sleeps up to `patience` for the oldest frame, and says whether there is one to present.

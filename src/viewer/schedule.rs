@@ -29,8 +29,11 @@ impl App {
         if draw_at.take_if(|at| *at <= now).is_some() {
             self.window.native.window.request_redraw();
         }
-        let has_chores =
-            is_active || self.status.is_changing() || self.captures.is_busy() || self.window.title() != self.title();
+        let has_chores = is_active
+            || self.status.is_changing()
+            || self.captures.is_busy()
+            || self.keeper.is_behind
+            || self.window.title() != self.title();
         [draw_at, has_chores.then_some(self.pacing.tick)].into_iter().flatten().min()
     }
 
@@ -40,22 +43,24 @@ impl App {
             None
         } else if self.playback.is_busy() {
             Some(now)
-        } else if is_active || wants_frame || self.window.is_stale || self.playback.next.is_some() {
+        } else if wants_frame || self.window.is_stale || self.playback.next.is_some() {
             Some(self.pacing.due)
-        } else if self.session.has_panel {
-            self.window.overlay.wake_at().map(|at| at.max(self.pacing.due))
         } else {
-            None
+            let for_panel = if self.session.has_panel { self.window.overlay.wake_at() } else { None };
+            let for_sketch = is_active.then_some(self.pacing.frame_due);
+            for_panel.into_iter().chain(for_sketch).min().map(|at| at.max(self.pacing.due))
         }
     }
 
     fn do_chores(&mut self, now: Instant) {
         for (severity, text) in self.captures.take_outcomes() {
-            self.status.notice(severity, text);
+            self.status.announce(severity, text);
+            self.window.invalidate();
         }
+        self.keep_unsaved();
         self.status.age(now);
         self.status.computing = self.playback.busy_since();
-        if self.window.overlay.set_strip(self.status.strip(now, self.session.is_fullscreen)) {
+        if self.window.overlay.set_strip(self.strip(now)) {
             self.window.is_stale = true;
         }
         self.window.check_minimised();
@@ -74,6 +79,9 @@ impl App {
         let mut parts = vec![self.name(), self.playback.route.to_string(), state];
         if self.captures.is_recording() {
             parts.push("recording".into());
+        }
+        if !self.unsaved().is_empty() {
+            parts.push("unsaved".into());
         }
         if has_error {
             parts.push("error".into());

@@ -1,10 +1,10 @@
 //! All that the user would miss if the viewer had to be started again.
 
-use std::{ffi::OsString, mem, path::Path};
+use std::{collections::BTreeMap, ffi::OsString, mem, path::Path};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Viewer, clock::Clock};
+use super::{Viewer, capture::CaptureChoice, clock::Clock};
 use crate::{
     Route, Size, Sketch,
     embedder::{Embedder, Resume},
@@ -12,7 +12,7 @@ use crate::{
     live::Conditions,
     run::Moment,
     sketch::{
-        palette,
+        palette::Mapping,
         plan::{Plan, Tuning},
     },
 };
@@ -23,10 +23,13 @@ pub struct Session {
     pub opened: Option<OsString>,
     /// How many times the user has gone to another sketch.
     pub visit: u32,
-    /// What the user set for the first sketch, while another is open.
-    home: Option<(Tuning, PaletteChoice)>,
-    pub palette: PaletteChoice,
-    pub tuning: Tuning,
+    /// What the user has done to the sketch that is open.
+    pub work: Work,
+    /// The same for the first sketch, while another is open.
+    home: Option<Work>,
+    /// For each sketch with unsaved values, by its key among the kept values, what to say of it at the end.
+    pub farewells: BTreeMap<String, String>,
+    pub capture: CaptureChoice,
     pub clock: Clock,
     /// What the last frame was computed from.
     pub moment: Moment,
@@ -35,6 +38,8 @@ pub struct Session {
     pub position: Option<[i32; 2]>,
     pub is_fullscreen: bool,
     pub has_panel: bool,
+    /// In points, once the user has changed it.
+    pub panel_width: Option<f32>,
     pub zoom: Option<Zoom>,
     /// With `None`, the first route that works is taken.
     pub route: Option<Route>,
@@ -52,24 +57,30 @@ enum Suspect {
     Revision(u64),
 }
 
-/// A palette and a dither chosen in the panel.
+/// What the user has done to one sketch.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct PaletteChoice {
-    pub name: Option<String>,
-    pub dither: Option<String>,
-    /// The sketch's own palette and dither, when they were last seen.
-    own: palette::Own,
+pub struct Work {
+    pub tuning: Tuning,
+    /// What was chosen in the panel.
+    pub mapping: Mapping,
+    /// What the sketch's files said of the palette when they were last seen.
+    own_mapping: Option<Mapping>,
+    /// The file that stands for the sketch, if it had none of its own and has been saved.
+    pub copy: Option<OsString>,
+    /// The pragmas that were left unsaved when the sketch was last open, and that the user has yet to decide on.
+    pub offered: Vec<String>,
 }
 
-impl PaletteChoice {
+impl Work {
     /// Like an edited default, an edited palette wins over the panel's. This says whether that undid a choice.
-    pub fn follow(&mut self, plan: &Plan) -> bool {
-        if self.own == plan.own_palette {
-            return false;
+    pub fn follow_mapping(&mut self, plan: &Plan) -> bool {
+        let is_edited = self.own_mapping.replace(plan.own_mapping.clone()).is_some_and(|it| it != plan.own_mapping);
+        // A save puts the choice itself into the files.
+        let is_undone = is_edited && self.mapping != Mapping::default() && plan.unsaved_mapping() != Mapping::default();
+        if is_undone {
+            self.mapping = Mapping::default();
         }
-        let had_choice = self.name.is_some() || self.dither.is_some();
-        *self = Self { name: None, dither: None, own: plan.own_palette.clone() };
-        had_choice
+        is_undone
     }
 }
 
@@ -89,7 +100,7 @@ impl Session {
         };
         // The values are checked against the sketch once it has been built.
         for (name, text) in &options.sketch.values {
-            session.tuning.set(name.clone(), text.parse().ok());
+            session.work.tuning.set(name.clone(), text.parse().ok());
         }
         session.moment.seed = options.sketch.seed;
         session
@@ -116,13 +127,13 @@ impl Session {
 
     /// Goes to the sketch at `path`, and keeps what the user has set for the first one.
     pub fn visit(&mut self, path: &Path) {
-        let left = (mem::take(&mut self.tuning), mem::take(&mut self.palette));
+        let left = mem::take(&mut self.work);
         self.home.get_or_insert(left);
         self.arrive(Some(path.into()));
     }
 
     pub fn go_home(&mut self) {
-        (self.tuning, self.palette) = self.home.take().unwrap_or_default();
+        self.work = self.home.take().unwrap_or_default();
         self.arrive(None);
     }
 
@@ -138,17 +149,17 @@ impl Session {
             Some(path) => first.sibling(Path::new(path)),
             None => first.clone(),
         };
-        if let Some(name) = &self.palette.name {
-            sketch = sketch.pragma(format!("palette {name}"));
+        if let Some(copy) = &self.work.copy {
+            sketch = sketch.moved_to(Path::new(copy));
         }
-        if let Some(dither) = &self.palette.dither {
-            sketch = sketch.pragma(format!("palette dither={dither}"));
+        match self.work.mapping.pragma() {
+            Some(pragma) => sketch.pragma(pragma),
+            None => sketch,
         }
-        sketch
     }
 
     pub fn conditions(&self, window: Size) -> Conditions {
-        Conditions { moment: self.moment.clone(), tuning: self.tuning.clone(), window }
+        Conditions { moment: self.moment.clone(), tuning: self.work.tuning.clone(), window }
     }
 
     /// Makes `calls` for `route`, letting the supervisor know, since a driver can crash or hang over them.
@@ -183,17 +194,20 @@ mod tests {
         };
         let first = sketch("db16").set("level", 3);
         let mut session = Session::new(&Viewer::new(first.clone()));
-        assert!(!session.palette.follow(&plan_of(&first).unwrap()));
-        session.palette.name = Some("gameboy".into());
+        assert!(!session.work.follow_mapping(&plan_of(&first).unwrap()));
+        session.work.mapping.palette = crate::sketch::palette::Choice::new("gameboy", "".into()).ok();
         session.visit(Path::new("plasma"));
         session.visit(Path::new("fire"));
-        assert!(session.tuning.values.is_empty() && session.palette.name.is_none());
+        assert!(session.work.tuning.values.is_empty() && session.work.mapping.palette.is_none());
         assert_eq!(session.sketch(&first).name(), "fire");
 
         session.go_home();
         let plan = plan_of(&session.sketch(&first)).unwrap();
-        assert!(session.tuning.values.contains_key("level") && !session.palette.follow(&plan));
+        assert!(session.work.tuning.values.contains_key("level") && !session.work.follow_mapping(&plan));
         assert_eq!(plan.palette.unwrap().name, "gameboy");
-        assert!(session.palette.follow(&plan_of(&sketch("c64")).unwrap()) && session.palette.name.is_none());
+        assert!(
+            session.work.follow_mapping(&plan_of(&session.sketch(&sketch("c64"))).unwrap())
+                && session.work.mapping.palette.is_none()
+        );
     }
 }

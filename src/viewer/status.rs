@@ -1,6 +1,9 @@
 //! What the viewer has to tell the user. Everything goes to the embedder too.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 use crate::{Diagnostic, Error, Severity, embedder::SharedEmbedder};
 
@@ -18,12 +21,16 @@ pub struct Status {
     /// Until when the warnings show over the picture. The panel keeps them.
     warn_until: Option<Instant>,
     notice: Option<Notice>,
+    /// The parameters whose new values wait for a restart.
+    pub awaiting_restart: BTreeSet<String>,
 }
 
 struct Notice {
     severity: Severity,
     text: String,
     until: Instant,
+    /// Whether it shows over the picture even if it is only a note.
+    is_prominent: bool,
 }
 
 /// One message in the strip.
@@ -35,7 +42,7 @@ pub struct Message {
 }
 
 impl Message {
-    fn plain(severity: Severity, text: impl std::fmt::Display) -> Self {
+    pub fn plain(severity: Severity, text: impl std::fmt::Display) -> Self {
         Self { severity, headline: format!("{severity}: {text}"), excerpt: None }
     }
 }
@@ -60,6 +67,7 @@ impl Status {
             computing: None,
             warn_until: None,
             notice: None,
+            awaiting_restart: BTreeSet::new(),
         }
     }
 
@@ -80,7 +88,20 @@ impl Status {
     /// Says something that passes. A note shows in the title, and anything worse over the picture.
     pub fn notice(&mut self, severity: Severity, text: String) {
         self.embedder.say(severity, &text);
-        self.notice = Some(Notice { severity, text, until: Instant::now() + Self::SHOWN_FOR });
+        self.notice = Some(Notice {
+            severity,
+            text,
+            until: Instant::now() + Self::SHOWN_FOR,
+            is_prominent: severity != Severity::Note,
+        });
+    }
+
+    /// Says something that the user is waiting to hear, over the picture.
+    pub fn announce(&mut self, severity: Severity, text: String) {
+        self.notice(severity, text);
+        if let Some(notice) = &mut self.notice {
+            notice.is_prominent = true;
+        }
     }
 
     /// Forgets what has been shown for long enough.
@@ -109,8 +130,8 @@ impl Status {
                 messages.push(Message::plain(Severity::Warning, text));
             }
         }
-        if let Some(Notice { severity, text, .. }) = &self.notice
-            && (has_no_title || *severity != Severity::Note)
+        if let Some(Notice { severity, text, is_prominent, .. }) = &self.notice
+            && (has_no_title || *is_prominent)
         {
             messages.push(Message::plain(*severity, text));
         }

@@ -64,6 +64,8 @@ pub fn words(line: &str) -> Vec<&str> {
 /// A working directory, and the environment to run in it with.
 pub struct Sandbox {
     folder: tempfile::TempDir,
+    /// Where pixcl keeps unsaved values.
+    pub state: tempfile::TempDir,
     environment: Vec<(OsString, OsString)>,
 }
 
@@ -83,7 +85,11 @@ impl From<Output> for Ran {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self { folder: tempfile::Builder::new().prefix("pixcl tést ").tempdir().unwrap(), environment: Vec::new() }
+        Self {
+            folder: tempfile::Builder::new().prefix("pixcl tést ").tempdir().unwrap(),
+            state: tempfile::tempdir().unwrap(),
+            environment: Vec::new(),
+        }
     }
 
     /// A sandbox that holds `a.cl`.
@@ -154,6 +160,7 @@ impl Sandbox {
             .current_dir(self.path(""))
             .env_remove("DISPLAY")
             .env_remove("WAYLAND_DISPLAY")
+            .env("XDG_STATE_HOME", self.state.path())
             .envs(self.environment.clone());
         command
     }

@@ -109,7 +109,7 @@ fn missing_and_oversized_files_are_refused() {
         sandbox.fails(&format!("{command} 'no é.cl'"), 1, "cannot read no é.cl");
     }
     sandbox.fails("check dsuk", 1, "did you mean `dusk`?");
-    sandbox.fails("check /dev/zero", 1, "past the limit of 16 MiB");
+    sandbox.fails("check /dev/zero", 1, "a device or standard input");
     sandbox.write("text.png", "not a picture");
     sandbox.fails("check blur --input text.png", 1, "not a PNG or a JPEG");
     // A thumbnail's end before the scan, and a video after it, as phones write them.

@@ -165,7 +165,7 @@ fn it_stands_still_when_minimised_and_goes_full_screen() {
 #[test]
 fn the_panel_is_beside_the_canvas_and_keeps_its_own_input() {
     let desktop = Desktop::with(
-        "#pragma pixcl param level 10 0..200\n".to_owned()
+        "// A level.\n#pragma pixcl param level 10 0..200\n".to_owned()
             + &solid(", int level, int4 mouse", "level, mouse.x, mouse.z"),
     );
     let live = desktop.open("a.cl --window 780x480");
@@ -173,7 +173,7 @@ fn the_panel_is_beside_the_canvas_and_keeps_its_own_input() {
     let canvas_fills =
         |width: u32| live.shot().get_pixel_checked(width - 1, 479).is_some_and(|pixel| pixel.0 == [10, 0, 0, 255]);
     assert!(canvas_fills(480) && !canvas_fills(482));
-    live.x("mousemove --window % 620 166 sleep 0.3 mousedown 1 sleep 0.2 mousemove --window % 779 166");
+    live.drag_slider_to_end();
     live.shows([200, 0, 0]);
     live.x("mousemove --window % 300 166");
     live.shows([0, 0, 0]);

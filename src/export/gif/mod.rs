@@ -97,11 +97,6 @@ impl Gif {
         Ok(has_frames)
     }
 
-    /// Lets the time of `frames` frames pass with no new picture.
-    pub fn linger(&mut self, frames: u64) {
-        self.count += frames;
-    }
-
     /// Writes the held frame, which lasts until `until`.
     fn write_held(&mut self, until: u64) -> Result<()> {
         let (Some((mut frame, start)), Some(writer)) = (self.held.take(), &mut self.writer) else { return Ok(()) };
@@ -152,6 +147,11 @@ impl Encoder for Gif {
             (frame, start)
         });
         done.map_or(Ok(()), |frame| self.hold(frame))
+    }
+
+    fn linger(&mut self, frames: u64) -> Result<()> {
+        self.count += frames;
+        Ok(())
     }
 
     fn finish(mut self: Box<Self>) -> Result<Option<String>> {

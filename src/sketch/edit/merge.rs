@@ -134,7 +134,9 @@ impl<'a> Pragma<'a> {
                     None => ("file".into(), word.text),
                 },
                 _ if pragma.is_positional() => (position.to_string(), word.text),
-                (_, Some((key, value))) if pragma.kind != "palette" || key.text == "dither" => {
+                (_, Some((key, value)))
+                    if pragma.kind != "palette" || ["dither", "strength"].contains(&key.text.as_str()) =>
+                {
                     (key.text.to_lowercase(), value.text)
                 }
                 ("palette", _) => ("palette".into(), word.text),
@@ -146,7 +148,7 @@ impl<'a> Pragma<'a> {
     }
 
     fn is_positional(&self) -> bool {
-        ["size", "param", "loop", "bind"].contains(&self.kind.as_str())
+        ["size", "param", "loop", "fps", "bind"].contains(&self.kind.as_str())
     }
 
     /// Whether it takes away what it doesn't repeat. A `param` with a default alone keeps its range.

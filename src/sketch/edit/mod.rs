@@ -1,23 +1,51 @@
 //! Writing pragmas into a sketch's files, in place.
 
+mod change;
 mod document;
 mod merge;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use bumpalo::Bump;
+pub use change::Change;
 use document::Document;
 
 use super::{
     Files, MainFile, Sketch,
+    palette::Mapping,
     plan::{BuiltIn, Plan},
     source::PragmaLine,
 };
 use crate::{Error, Result, UsageError};
 
 impl Sketch {
+    /// The main file, unless the sketch is in the gallery or in a program.
+    pub(crate) fn own_file(&self) -> Option<&Path> {
+        match &self.main {
+            MainFile::Path(path) if path.is_file() => Some(path),
+            _ => None,
+        }
+    }
+
+    /// The same options, with the file at `path`.
+    pub(crate) fn moved_to(self, path: &Path) -> Self {
+        Self { main: MainFile::Path(path.into()), ..self }
+    }
+
+    /// What the command line says of the palette.
+    pub(crate) fn given_mapping(&self) -> Mapping {
+        let mappings = self.pragmas.iter().filter_map(|pragma| match Change::read(pragma)? {
+            Change::Palette(mapping) => Some(mapping),
+            Change::Param(..) => None,
+        });
+        mappings.fold(Mapping::default(), |earlier, later| later.or(earlier))
+    }
+
     /// Makes the sketch's files say what `pragmas` do, in that order, and gives the files that have changed.
     ///
     /// A pragma that the files have already is changed where it stands, word by word, and any other is added after the
@@ -26,12 +54,7 @@ impl Sketch {
         let mut files = Files::default();
         let arena = Bump::new();
         let assembled = self.assemble(&mut files, &arena)?;
-        let main = match &self.main {
-            MainFile::Path(path) if path.is_file() => path,
-            _ => {
-                return Err(UsageError::NoFile.into());
-            }
-        };
+        let main = self.own_file().ok_or(UsageError::NoFile)?;
         let changes = merge::changes(&assembled.pragmas, pragmas, main, &assembled.next_pragma)?;
 
         // Every file is read and checked before the first is written.
@@ -59,7 +82,7 @@ impl Sketch {
             pragmas.push(PragmaLine::guessed(&format!("pass {}", pass.name), &pass.place));
         }
         // A value that pins one of pixcl's own numbers has no pragma.
-        for (name, value) in self.values.iter().filter(|(name, _)| name.parse::<BuiltIn>().is_err()) {
+        for (name, value) in self.values.iter().filter(|(name, _)| !BuiltIn::is_reserved(name)) {
             pragmas.push(PragmaLine::given(&format!("param {name} {value}")));
         }
         pragmas.extend(plan.guesses.iter().map(|guess| PragmaLine::guessed(&guess.pragma, &guess.place)));

@@ -112,7 +112,9 @@ fn meaning(sketch: &Sketch) -> Option<String> {
     fn strip(value: &mut serde_json::Value) {
         let children: Vec<_> = match value {
             serde_json::Value::Object(object) => {
-                object.retain(|key, _| !["place", "origin", "own_palette", "is_image"].contains(&key.as_str()));
+                object.retain(|key, _| {
+                    !["place", "origin", "own_mapping", "has_own_size", "is_image"].contains(&key.as_str())
+                });
                 object.values_mut().collect()
             }
             serde_json::Value::Array(items) => items.iter_mut().collect(),

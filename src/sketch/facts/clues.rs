@@ -34,6 +34,8 @@ pub struct ArgumentClues {
     pub greatest: Option<f64>,
     /// For a sampler, whether it gets coordinates that have been divided by a size.
     pub gets_fractions: bool,
+    /// For an image, whether each item reads it at or around its own pixel, as a filter does.
+    pub is_filtered: bool,
 }
 
 /// What a number is used as. An earlier variant is stronger evidence than a later one.
@@ -86,6 +88,7 @@ impl ArgumentClues {
             packing: if trace.unpacks { Packing::Packed } else { Packing::None },
             greatest: None,
             gets_fractions: traced.gets_fractions,
+            is_filtered: reads.iter().any(|access| is_near_own_pixel(&access.address)),
         };
         let mut greatests = Vec::new();
         for access in writes {
@@ -99,6 +102,19 @@ impl ArgumentClues {
         clues.greatest = greatest.filter(|&greatest| greatest >= 255.0 || greatests.iter().all(Option::is_some));
         clues
     }
+}
+
+/// Whether `address` is the item's own pixel, its mirror image, or one of a window round it.
+fn is_near_own_pixel(address: &Address) -> bool {
+    const NEAR: f64 = 4.0;
+    let Address::Pixel(coordinates) = address else { return false };
+    coordinates.iter().enumerate().all(|(dimension, coordinate)| {
+        let own = Atom::Id(dimension);
+        let offset = coordinate.minus(&Sum::atom(own));
+        let is_in_window = offset.atoms().any(|atom| matches!(atom, Atom::Counter(_))) && !offset.has_place();
+        let is_mirrored = coordinate.factor_of(own) == Some(-1.0);
+        is_in_window || is_mirrored || offset.as_constant().is_some_and(|distance| distance.abs() <= NEAR)
+    })
 }
 
 /// The rounds of the loops that make the index of `access`, if nothing but loops and arguments make it.

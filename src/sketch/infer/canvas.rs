@@ -125,3 +125,23 @@ pub fn sample_sizes(outline: &Outline) -> Vec<Guess> {
     }
     guesses
 }
+
+/// Resamples to the canvas each picture that is read pixel for pixel. An atlas or a table is read in other ways.
+pub fn filtered_pictures(outline: &Outline) -> Vec<Guess> {
+    let mut guesses = Vec::new();
+    for (index, resource) in outline.resources.iter().enumerate() {
+        let Some(picture) = &resource.picture else { continue };
+        let mut uses = outline.uses_of(index);
+        let is_filtered = uses.clone().any(|it| it.facts.clues.is_filtered) && !uses.any(|it| it.facts.is_measured);
+        // A small picture on a canvas that the sketch has chosen is a sprite.
+        let leads = outline.leading_picture().is_some_and(|leading| leading.name == resource.name);
+        let should_fill = !picture.size.fits(outline.canvas()) || (leads && !outline.settings.has_own_size);
+        let differs = outline.settings.size.is_some() && outline.size() != Some(picture.size);
+        if is_filtered && should_fill && differs && resource.spec.size.is_none() {
+            let reason = format!("`{}` is read pixel for pixel, and is not the size of the canvas", resource.name);
+            let pragma = format!("image {} size=canvas", resource.name);
+            guesses.push(Guess::new(Topic::WholePicture, &outline.first_use(index).place, reason, pragma));
+        }
+    }
+    guesses
+}

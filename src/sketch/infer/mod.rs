@@ -38,6 +38,8 @@ pub enum Topic {
     Entry,
     /// That the only thing a kernel writes is its picture. No other picture can be had, so this doesn't warn.
     OnlyOutput,
+    /// That a filter gets its whole picture. Nobody means it to get a corner, so this doesn't warn.
+    WholePicture,
     /// Which of several outputs is the picture.
     Output,
     /// What picture an image or a buffer holds before a frame.
@@ -73,7 +75,7 @@ impl Guess {
         let Self { pragma, reason, .. } = self;
         let otherwise = self.alternative.as_ref().map(|it| format!("; if that is wrong, try `#pragma pixcl {it}`"));
         let message = format!("{reason}, so pixcl guesses `#pragma pixcl {pragma}`{}", otherwise.unwrap_or_default());
-        (self.topic != Topic::OnlyOutput).then(|| self.place.warning(message))
+        (!matches!(self.topic, Topic::OnlyOutput | Topic::WholePicture)).then(|| self.place.warning(message))
     }
 }
 
@@ -86,7 +88,7 @@ enum Step {
 }
 
 /// Each step sees what the earlier ones have guessed.
-const STEPS: [Step; 13] = [
+const STEPS: [Step; 14] = [
     Step::Foreign(launch::entry),
     Step::Foreign(contents::output),
     Step::Foreign(contents::input),
@@ -96,6 +98,7 @@ const STEPS: [Step; 13] = [
     Step::Foreign(launch::local_memory),
     Step::Foreign(canvas::size),
     Step::Foreign(canvas::sample_sizes),
+    Step::Always(canvas::filtered_pictures),
     Step::Always(numbers::values),
     Step::Foreign(layout::samplers),
     Step::Always(layout::pictures),

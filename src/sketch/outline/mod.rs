@@ -236,7 +236,7 @@ impl<'a> Outline<'a> {
     /// The canvas. `None` follows the window.
     pub fn size(&self) -> Option<Size> {
         let of_picture =
-            |it: &ResourceOutline| value(&it.spec.size).or(it.picture.as_ref().map(|picture| picture.size));
+            |it: &ResourceOutline| value(&it.spec.size).flatten().or(it.picture.as_ref().map(|picture| picture.size));
         let by_default = || Some(self.leading_picture().and_then(of_picture).unwrap_or(Plan::DEFAULT_SIZE));
         value(&self.settings.size).unwrap_or_else(by_default)
     }

@@ -100,7 +100,13 @@ impl<'a> Outline<'a> {
         let suits =
             |built_in: &BuiltIn| argument.element().and_then(Element::number).is_some_and(|it| built_in.suits(it));
         let built_in = argument.name.parse().ok().or(BuiltIn::of_shadertoy(argument.name).filter(suits));
-        if self.is_declared(argument.name) { None } else { built_in }
+        if self.is_declared(self.number_name(argument)) { None } else { built_in }
+    }
+
+    /// The name that `argument`, which takes a number, is bound by. A pinned mouse was in the same place a frame ago.
+    pub fn number_name<'name>(&self, argument: &Use<'name>) -> &'name str {
+        let follows_pin = argument.name == "prev_mouse" && !self.is_declared("prev_mouse") && self.is_declared("mouse");
+        if follows_pin { "mouse" } else { argument.name }
     }
 
     /// Whether the arguments that are bound by `name` get a resource. A pointer that nothing writes may instead get

@@ -1,6 +1,6 @@
-//! Palette files, as Lospec, Aseprite, GIMP and Paint.NET save them.
+//! Palettes in text and in pictures, as Lospec, Aseprite, GIMP and Paint.NET save them.
 
-use super::MAX_COLOURS;
+use super::{FORMATS, MAX_COLOURS};
 use crate::{Diagnostic, Place, sketch::number::hex_colour};
 
 /// Reads GIMP's `.gpl`, JASC's `.pal`, Paint.NET's `.txt` or a `.hex` list. `name` is the file's.
@@ -15,8 +15,7 @@ pub fn text(name: &str, text: &str) -> Result<Vec<[u8; 4]>, Diagnostic> {
         let line = lines.nth(1).unwrap_or_default();
         promised = Some((line, line.1.parse::<usize>().map_err(|_| error(line, "expected the number of colours"))?));
     }
-    // Eight digits are `aarrggbb` for Paint.NET, and `rrggbbaa` elsewhere.
-    let alpha_first =
+    let is_paint_net =
         name.to_lowercase().ends_with(".txt") || text.trim_start().to_lowercase().starts_with(";paint.net");
     let mut colours = Vec::new();
     let mut channels = 3;
@@ -34,12 +33,10 @@ pub fn text(name: &str, text: &str) -> Result<Vec<[u8; 4]>, Diagnostic> {
             let count = if jasc { lower.split_whitespace().count().clamp(3, 4) } else { channels };
             decimal(&lower, count).ok_or_else(|| error(line, &format!("expected {count} numbers from 0 to 255")))
         } else {
-            let digits = lower.split(';').next().unwrap_or_default().trim_end().trim_start_matches('#');
-            let turned =
-                |[a, r, g, b]: [u8; 4]| if alpha_first && digits.len() == 8 { [r, g, b, a] } else { [a, r, g, b] };
-            hex_colour(digits)
-                .map(turned)
-                .ok_or_else(|| error(line, "expected a colour in hexadecimal, such as ff8800"))
+            // A first line that is no colour is more likely another kind of file than a slip.
+            let hint = if colours.is_empty() { format!("; {FORMATS}") } else { String::new() };
+            hexadecimal(&lower, is_paint_net)
+                .ok_or_else(|| error(line, &format!("expected a colour in hexadecimal, such as ff8800{hint}")))
         };
         colours.push(colour?);
         if colours.len() > MAX_COLOURS {
@@ -52,6 +49,16 @@ pub fn text(name: &str, text: &str) -> Result<Vec<[u8; 4]>, Diagnostic> {
         }
         _ => Ok(colours),
     }
+}
+
+/// Eight bare digits are `aarrggbb` for Paint.NET. After a `#`, and for any other program, they are `rrggbbaa`.
+fn hexadecimal(line: &str, is_paint_net: bool) -> Option<[u8; 4]> {
+    let word = line.split(';').next()?.trim_end();
+    let mut colour = hex_colour(word.trim_start_matches('#'))?;
+    if is_paint_net && word.len() == 8 {
+        colour.rotate_left(1);
+    }
+    Some(colour)
 }
 
 /// The first `count` words of `line`, as channels.
@@ -95,6 +102,7 @@ mod tests {
                 ("a.hex", rows(|[r, g, b]| format!("{r:02x}{g:02x}{b:02x}"))),
                 ("a.hex", rows(|[r, g, b]| format!("\n #{r:02X}{g:02X}{b:02X} "))),
                 ("a.txt", ";paint.net Palette File\n".to_owned() + &rows(|[r, g, b]| format!("FF{r:02x}{g:02x}{b:02x}"))),
+                ("a.txt", rows(|[r, g, b]| format!("#{r:02x}{g:02x}{b:02x}ff"))),
                 ("a.gpl", "GIMP Palette\nName: x\nColumns: 4\n#\n".to_owned() + &rows(|[r, g, b]| format!("{r:3} {g:3} {b:3}\t123456"))),
                 ("a.gpl", "GIMP Palette\nChannels: RGBA\n".to_owned() + &rows(|[r, g, b]| format!("{r} {g} {b} 255 Untitled"))),
                 ("a.pal", format!("JASC-PAL\n0100\n{}\n", colours.len()) + &rows(|[r, g, b]| format!("{r} {g} {b}"))),

@@ -1,9 +1,12 @@
 //! Palettes: the built-in ones, and the choice between those and a file.
 
+mod binary;
 pub mod formats;
+mod mapping;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+pub use mapping::Mapping;
 use serde::{Deserialize, Serialize};
 
 use super::{Files, Picture, number::hex_colour, suggest};
@@ -15,12 +18,13 @@ pub const MAX_COLOURS: usize = 1024;
 /// Each dither's name, and the side of its Bayer matrix.
 pub const DITHERS: [(&str, u32); 4] = [("none", 1), ("bayer2", 2), ("bayer4", 4), ("bayer8", 8)];
 
+#[cfg(feature = "window")]
 pub fn dither_name(side: u32) -> &'static str {
     DITHERS.iter().find(|&&(_, known)| known == side).map_or("none", |(name, _)| name)
 }
 
-/// The palette and the dither that a sketch's files set.
-pub type Own = (Option<Choice>, Option<u32>);
+const FORMATS: &str = "a palette is a .hex list, a GIMP .gpl, a JASC, RIFF or raw .pal, a Paint.NET .txt, \
+    an Adobe .act, .aco or .ase, or a PNG";
 
 pub struct BuiltInPalette {
     pub name: &'static str,
@@ -119,12 +123,13 @@ impl Choice {
         }
     }
 
-    /// As a pragma in any folder would name it.
+    /// As a pragma would name it.
+    #[cfg(feature = "window")]
     pub fn spell(&self) -> String {
         match self {
             Self::None => "none".into(),
             &Self::BuiltIn(index) => BUILT_IN[index].name.into(),
-            Self::File(path) => super::quoted(&std::path::absolute(path).as_ref().unwrap_or(path).to_string_lossy()),
+            Self::File(path) => super::quoted(&path.to_string_lossy()),
         }
     }
 
@@ -142,18 +147,34 @@ impl Choice {
             Self::File(path) => path,
         };
         let name = path.display().to_string();
-        let bytes = files.read(path, Files::MAX_TEXT).map_err(Error::file("read", path))?;
-        let colours = if bytes.starts_with(b"\x89PNG") {
-            formats::strip(&Picture::open(path, place, files)?.pixels()?.to_rgba8())
-        } else {
-            formats::text(&name, &super::files::text(&bytes))?
-        };
-        let problem = match colours.len() {
-            count if count > MAX_COLOURS => format!("is past the limit of {MAX_COLOURS} colours"),
-            _ if colours.iter().all(|colour| colour[3] == 0) => "has no colours".into(),
-            _ => return Ok(Some(Palette { name, colours })),
-        };
-        Err(Place::new(&name, 1, "").error(format!("this palette {problem}")).into())
+        let colours = read_file(path, place, files)?;
+        match colours.len() {
+            count if count > MAX_COLOURS => Err(refuse(path, &format!("is past the limit of {MAX_COLOURS} colours"))),
+            _ if colours.iter().all(|colour| colour[3] == 0) => Err(refuse(path, "has no colours")),
+            _ => Ok(Some(Palette { name, colours })),
+        }
+    }
+}
+
+fn refuse(path: &Path, problem: &str) -> Error {
+    Place::new(&path.display().to_string(), 1, "").error(format!("this palette {problem}")).into()
+}
+
+fn read_file(path: &Path, place: &Place, files: &mut Files) -> Result<Vec<[u8; 4]>> {
+    let bytes = files.read(path, Files::MAX_TEXT).map_err(Error::file("read", path))?;
+    if bytes.starts_with(b"\x89PNG") {
+        return Ok(formats::strip(&Picture::open(path, place, files)?.pixels()?.to_rgba8()));
+    }
+    let text = super::files::text(&bytes);
+    let is_text = !text.contains(|c: char| c.is_control() && !c.is_whitespace());
+    let as_text = formats::text(&path.display().to_string(), &text);
+    // A raw palette may happen to hold only bytes that text can have, but it then has no line that makes sense.
+    let has_text_form = is_text && (as_text.is_ok() || !text.contains(char::REPLACEMENT_CHARACTER));
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match binary::read(&extension, &bytes) {
+        Some(colours) if !has_text_form => colours.map_err(|problem| refuse(path, &problem)),
+        _ if is_text => Ok(as_text?),
+        _ => Err(refuse(path, &format!("is in no known format: {FORMATS}"))),
     }
 }
 

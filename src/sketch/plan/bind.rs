@@ -41,9 +41,10 @@ fn bind(outline: &Outline) -> Result<Plan> {
         resets_screen: true,
         params: Vec::new(),
         palette: revision.palette.clone(),
-        own_palette: settings.own_palette.clone(),
-        palette_pragma: settings.palette_pragma(),
-        dither: value(&settings.dither).unwrap_or(1),
+        mapping: settings.mapping(),
+        own_mapping: settings.own_mapping.clone(),
+        fps: value(&settings.fps),
+        summary: revision.source.summary(),
         loop_seconds: value(&settings.loop_seconds),
         alpha: settings.alpha,
         has_printf: revision.facts.dialect.has_printf,
@@ -104,7 +105,7 @@ fn check_names(outline: &Outline) -> Result<(), Diagnostic> {
     let number_arguments = bound_names(|kind| matches!(kind, Kind::Value(_) | Kind::Pointer { .. }));
     for (name, said) in &settings.params {
         let Some(said) = said else { continue };
-        if name.parse::<BuiltIn>().is_ok() {
+        if BuiltIn::is_reserved(name) {
             let message = format!("pixcl supplies `{name}`, so it can't be a parameter: `bind {name} OTHER` frees it");
             return Err(said.place.error(message));
         }

@@ -17,12 +17,18 @@ pub enum BuiltIn {
     Height,
     Resolution,
     Mouse,
+    PrevMouse,
     Seed,
     Iteration,
     PaletteSize,
 }
 
 impl BuiltIn {
+    /// Whether no `param` pragma may have this name. Stored sketches may have a parameter called `prev_mouse`.
+    pub fn is_reserved(name: &str) -> bool {
+        name.parse().is_ok_and(|built_in: Self| built_in != Self::PrevMouse)
+    }
+
     /// The number that Shadertoy supplies under this name.
     pub fn of_shadertoy(name: &str) -> Option<Self> {
         match name {
@@ -36,7 +42,7 @@ impl BuiltIn {
     }
 
     pub fn is_vector(self) -> bool {
-        matches!(self, Self::Resolution | Self::Mouse)
+        matches!(self, Self::Resolution | Self::Mouse | Self::PrevMouse)
     }
 
     pub fn suits(self, number: NumberType) -> bool {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use image::{DynamicImage, imageops::FilterType};
+use image::DynamicImage;
 
 use super::{Resource, Shape, View};
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
     sketch::{
         Layout, Order,
         number::{Number, Scalar},
+        picture::resample,
     },
 };
 
@@ -29,7 +30,7 @@ impl Resource {
         // A kernel finds its way round a buffer by the canvas's size.
         let size = if let Shape::Image { size: Some(size), .. } = self.shape { size } else { canvas };
         if picture.size != size {
-            image = Cow::Owned(image.resize_exact(size.width, size.height, FilterType::Triangle));
+            image = Cow::Owned(resample(&image, size));
         }
         if view.order == Order::Columns {
             image = Cow::Owned(image.rotate90().fliph());

@@ -20,9 +20,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Items, Picture, Sampling,
-    infer::Guess,
+    infer::{Guess, Topic},
     number::{Number, NumberType},
-    palette::Palette,
+    palette::{Mapping, Palette},
     settings::Multiple,
     signature::{Argument, Element},
 };
@@ -42,12 +42,12 @@ pub struct Plan {
     pub resets_screen: bool,
     pub params: Vec<Param>,
     pub palette: Option<Palette>,
-    /// The palette that the files name, whatever the command line does.
-    pub own_palette: super::palette::Own,
-    /// The pragma for the palette and the dither, if they are not the files' own.
-    pub palette_pragma: Option<String>,
-    /// The side of the Bayer matrix, or 1 for no dither.
-    pub dither: u32,
+    pub mapping: Mapping,
+    /// What the files say of the palette, whatever the command line does.
+    pub own_mapping: Mapping,
+    /// The first line of the sketch, if that is a comment.
+    pub summary: String,
+    pub fps: Option<f64>,
     pub loop_seconds: Option<f64>,
     pub alpha: bool,
     /// Whether a kernel may print, so that a frame can't be computed twice unnoticed.
@@ -138,7 +138,7 @@ impl Plan {
 
     /// Whether a strange picture would most likely be the fault of a guess.
     pub fn rests_on_guesses(&self) -> bool {
-        !self.guesses.is_empty() && self.warnings.is_empty()
+        self.guesses.iter().any(|guess| guess.topic != Topic::WholePicture) && self.warnings.is_empty()
     }
 
     /// The canvas when there is no window to follow.
@@ -158,6 +158,11 @@ impl Plan {
             && self.palette.is_none()
     }
 
+    /// Whether resource `index` has memory of its own. The screen has none if it is written in place.
+    pub fn has_memory(&self, index: usize) -> bool {
+        index != self.screen || !self.is_direct()
+    }
+
     /// Whether a frame is the same whatever frames came before it.
     pub fn is_stateless(&self) -> bool {
         self.passes.iter().all(|pass| !pass.once) && (0..self.resources.len()).all(|index| !self.is_state(index))
@@ -167,6 +172,16 @@ impl Plan {
     pub fn is_state(&self, index: usize) -> bool {
         let resource = &self.resources[index];
         resource.is_mutable && (resource.has_previous || !self.is_cleared(index))
+    }
+
+    /// Whether each frame leaves resource `index` changed for the next.
+    pub fn evolves(&self, index: usize) -> bool {
+        self.is_state(index) && self.is_written_each_frame(index)
+    }
+
+    /// Whether a frame may depend on the frames before it. A table that `once` passes fill doesn't count.
+    pub fn is_simulation(&self) -> bool {
+        (0..self.resources.len()).any(|index| self.evolves(index))
     }
 
     pub fn uses(&self, wanted: impl Fn(&Binding) -> bool) -> bool {

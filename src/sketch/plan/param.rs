@@ -62,17 +62,23 @@ pub struct Param {
     pub control: Control,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Control {
     Sliders,
     Colour,
     Switch,
+    /// The names of the values from 0 on.
+    Choices(Vec<String>),
 }
 
 impl Param {
     pub(super) fn new(name: &str, element: &Element, spec: &ParamSpec) -> Result<Self, String> {
         let control = match spec.default {
-            Literal::Numbers(_) => Control::Sliders,
+            _ if !spec.choices.is_empty() && element.number().is_none_or(|number| number.lanes > 1) => {
+                return Err(format!("choices are for a single number, and not for {element}"));
+            }
+            _ if !spec.choices.is_empty() => Control::Choices(spec.choices.clone()),
+            Literal::Numbers(_) | Literal::Choice(_) => Control::Sliders,
             Literal::Colour(_) => Control::Colour,
             Literal::Switch(_) => Control::Switch,
         };
@@ -84,9 +90,15 @@ impl Param {
     }
 
     fn fit(&self, literal: &Literal) -> Result<Vec<Number>, String> {
+        if let Control::Choices(names) = &self.control {
+            return choose(names, literal).map(|index| vec![Number::Int(index as i128)]);
+        }
         match (&self.element, literal) {
             (&Element::Number(number), _) => literal.fit(number),
-            (element, Literal::Numbers(fields)) if fields.len() <= element.lanes() => Ok(fields.clone()),
+            (element, Literal::Numbers(values)) if values.len() <= element.lanes() => {
+                let admit = |(lane, &value)| element.field(lane).map_or(Ok(value), |field| field.scalar.admit(value));
+                values.iter().enumerate().map(admit).collect()
+            }
             (element, _) => {
                 Err(format!("{element} takes up to {} numbers, one for each scalar in it", element.lanes()))
             }
@@ -130,7 +142,8 @@ impl Param {
     /// `value` as it would be written.
     pub fn spell(&self, value: &[Number]) -> String {
         let is_single = self.element.number().is_some_and(|number| number.scalar == Scalar::Float);
-        match (self.control, self.colour(value)) {
+        match (&self.control, self.colour(value)) {
+            (Control::Choices(names), _) => names[value[0].real() as usize].clone(),
             (Control::Switch, _) => (value[0].real() != 0.0).to_string(),
             (Control::Colour, [r, g, b, 255]) => format!("#{r:02x}{g:02x}{b:02x}"),
             (Control::Colour, rgba) => format!("#{:08x}", u32::from_be_bytes(rgba)),
@@ -142,12 +155,41 @@ impl Param {
         }
     }
 
-    /// The pragma that would make its present value the default.
-    pub fn pragma(&self, values: &Values) -> String {
-        let range = self.range.map(|(low, high)| format!(" {low}..{high}")).unwrap_or_default();
-        let log = if self.log { " log" } else { "" };
-        format!("#pragma pixcl param {} {}{range}{log}", self.name, self.spell(&self.value(values)))
+    /// Its present value as it would be written, and then read.
+    pub fn literal(&self, values: &Values) -> Literal {
+        let value = self.value(values);
+        self.spell(&value).parse().unwrap_or(Literal::Numbers(value))
     }
+
+    /// Whether its present value is written differently from its default.
+    pub fn is_changed(&self, values: &Values) -> bool {
+        self.spell(&self.value(values)) != self.spell(&self.default)
+    }
+
+    /// The words of a pragma that makes its present value the default, and leaves its control as it is.
+    pub fn setting(&self, values: &Values) -> String {
+        format!("param {} {}", self.name, self.spell(&self.value(values)))
+    }
+
+    /// The whole line that declares it with its present value.
+    pub fn pragma(&self, values: &Values) -> String {
+        let control = match (&self.control, self.range) {
+            (Control::Choices(names), _) => format!(" choices={}", names.join(",")),
+            (_, Some((low, high))) => format!(" {low}..{high}{}", if self.log { " log" } else { "" }),
+            (_, None) => String::new(),
+        };
+        format!("#pragma pixcl {}{control}", self.setting(values))
+    }
+}
+
+/// The index of the choice that `literal` names or numbers.
+fn choose(names: &[String], literal: &Literal) -> Result<usize, String> {
+    let is_chosen = |(index, name): (usize, &String)| match literal {
+        Literal::Choice(word) => word.eq_ignore_ascii_case(name),
+        Literal::Numbers(numbers) => matches!(numbers[..], [number] if number.real() == index as f64),
+        Literal::Colour(_) | Literal::Switch(_) => false,
+    };
+    names.iter().enumerate().position(is_chosen).ok_or_else(|| format!("the choices are {}", names.join(", ")))
 }
 
 impl Plan {

@@ -102,7 +102,7 @@ impl Binder<'_> {
     }
 
     fn number(&mut self, argument: &Use, element: &Element) -> Result<Binding, Diagnostic> {
-        let name = argument.name;
+        let name = self.outline.number_name(argument);
         let misfit = || argument.error(format!("can't be of type {element}, since it is bound to `{name}`"));
         if let Some(built_in) = self.outline.built_in(argument) {
             let number = element.number().filter(|&number| built_in.suits(number)).ok_or_else(misfit)?;
@@ -118,18 +118,17 @@ impl Binder<'_> {
             }
             return Ok(Binding::Param(index, element.clone()));
         }
-        let param = self.param(argument, element)?;
+        let param = self.param(name, argument, element)?;
         self.plan.params.push(param);
         Ok(Binding::Param(self.plan.params.len() - 1, element.clone()))
     }
 
-    fn param(&self, argument: &Use, element: &Element) -> Result<Param, Diagnostic> {
-        let name = argument.name;
+    fn param(&self, name: &str, argument: &Use, element: &Element) -> Result<Param, Diagnostic> {
         if let Some(Some(said)) = self.outline.settings.params.get(name) {
             return Param::new(name, element, &said.value).map_err(|message| said.place.error(message));
         }
         // With no pragma, the value that was given is the default. One that doesn't fit is refused with the others.
-        let with = |default| Param::new(name, element, &ParamSpec { default, range: None, log: false });
+        let with = |default: Literal| Param::new(name, element, &ParamSpec::from(default));
         let given = self.outline.revision.given_values.get(name).cloned().flatten();
         let zeros = || with(Literal::Numbers(vec![0.into(); element.lanes()]));
         given.and_then(|literal| with(literal).ok()).map_or_else(zeros, Ok).map_err(|message| argument.error(message))

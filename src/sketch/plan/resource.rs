@@ -58,18 +58,6 @@ impl Binder<'_> {
         let outline = self.outline;
         let ResourceOutline { name, spec, picture } = &outline.resources[index];
         let uses = outline.uses_of(index);
-        let canvas = outline.canvas();
-        if let Some(picture) = picture
-            && spec.size.is_none()
-            && value(&outline.settings.size) == Some(Some(canvas))
-            && !picture.size.fits(canvas)
-            && !outline.uses_in(outline.first_use(index).pass).any(|it| it.facts.is_measured)
-        {
-            let remedy = format!("#pragma pixcl image {name} size={canvas}");
-            let message = format!("`{name}` is {}, larger than the canvas; to shrink it: `{remedy}`", picture.size);
-            self.warn(&outline.first_use(index).place, message);
-        }
-
         let is_only_shown = index == self.plan.screen && !uses.clone().any(Use::may_read);
         let is_only_read = picture.as_ref().is_some_and(|picture| !picture.deep) && !uses.clone().any(Use::may_write);
         // Eight bits would clip the values before a range could bring them in.
@@ -87,7 +75,7 @@ impl Binder<'_> {
             let message = format!("{} doesn't suit `{name}`, whose format is {format}: use {right}", call.name);
             self.warn(&outline.revision.source.place(call.position), message);
         }
-        Shape::Image { format, size: value(&spec.size).or(picture.as_ref().map(|picture| picture.size)) }
+        Shape::Image { format, size: value(&spec.size).unwrap_or(picture.as_ref().map(|picture| picture.size)) }
     }
 
     fn buffer(&mut self, index: usize, element: &Element) -> Result<Shape, Diagnostic> {

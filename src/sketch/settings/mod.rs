@@ -43,9 +43,13 @@ pub struct Settings {
     pub samplers: BTreeMap<String, Setting<Sampling>>,
     pub palette: Setting<palette::Choice>,
     /// What the files say, whatever the command line does.
-    pub own_palette: palette::Own,
+    pub own_mapping: palette::Mapping,
+    /// Whether the files set a size other than `window`, whatever the command line does.
+    pub has_own_size: bool,
     /// The side of the Bayer matrix, or 1 for no dither.
     pub dither: Setting<u32>,
+    pub strength: Setting<f64>,
+    pub fps: Setting<f64>,
     pub loop_seconds: Setting<f64>,
     pub alpha: bool,
     pub binds: BTreeMap<String, Setting<String>>,
@@ -58,6 +62,14 @@ pub struct ParamSpec {
     pub default: Literal,
     pub range: Option<(f64, f64)>,
     pub log: bool,
+    /// The names of its values from 0 on, if they have names.
+    pub choices: Vec<String>,
+}
+
+impl From<Literal> for ParamSpec {
+    fn from(default: Literal) -> Self {
+        Self { default, range: None, log: false, choices: Vec::new() }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -76,7 +88,8 @@ pub struct ResourceSpec {
     pub is_image: Setting<bool>,
     pub file: Setting<PathBuf>,
     pub format: Setting<Format>,
-    pub size: Setting<Size>,
+    /// `None` inside is `size=canvas`.
+    pub size: Setting<Option<Size>>,
     pub count: Setting<usize>,
     pub layout: Setting<Layout>,
     /// The number of elements from one pixel to the next.
@@ -230,12 +243,8 @@ impl Settings {
         self.binds.get(name)?.as_ref()
     }
 
-    /// The line that would give a sketch this palette and dither, unless its files do so already.
-    pub fn palette_pragma(&self) -> Option<String> {
-        let (choice, side) =
-            Some((value(&self.palette), value(&self.dither))).filter(|now| *now != self.own_palette)?;
-        let dither = side.map(|side| format!(" dither={}", palette::dither_name(side))).unwrap_or_default();
-        Some(format!("#pragma pixcl palette {}{dither}", choice?.spell()))
+    pub fn mapping(&self) -> palette::Mapping {
+        palette::Mapping { palette: value(&self.palette), dither: value(&self.dither), strength: value(&self.strength) }
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Items, Layout, Located, Multiple, ParamSpec, PassSpec, ResourceSpec,
 use crate::{
     Size,
     sketch::{
-        number::Number,
+        number::{Literal, Number},
         palette,
         pragma::{Parsed, Word, Words},
         source::{Origin, PragmaLine},
@@ -37,8 +37,24 @@ fn put<T: PartialEq>(setting: &mut Setting<T>, value: T, word: &Word) -> Parsed<
     Ok(())
 }
 
-fn size(word: &Word) -> Parsed<Size> {
-    word.parse::<Size>()?.checked().map_err(|error| word.place.error(error))
+/// A size, or `None` for the `name` of the thing whose size is followed.
+fn size_or(name: &str, word: &Word) -> Parsed<Option<Size>> {
+    if word.text.eq_ignore_ascii_case(name) {
+        return Ok(None);
+    }
+    word.parse::<Size>()?.checked().map(Some).map_err(|error| word.place.error(error))
+}
+
+/// The names in a parameter's `choices=`.
+fn choices(word: &Word) -> Parsed<Vec<String>> {
+    let mut names = Vec::new();
+    for text in word.text.split(',') {
+        match text.parse() {
+            Ok(Literal::Choice(name)) if !names.contains(&name) => names.push(name),
+            _ => return Err(word.place.error(format!("`{text}` can't name a choice: each needs a word of its own"))),
+        }
+    }
+    Ok(names)
 }
 
 /// `N` or `WxH`.
@@ -69,7 +85,7 @@ fn range(word: &Word) -> Parsed<(f64, f64)> {
 type Reader = fn(&mut Settings, &mut Words) -> Parsed<()>;
 
 impl Settings {
-    const PRAGMAS: [(&str, Reader); 12] = [
+    const PRAGMAS: [(&str, Reader); 13] = [
         ("size", Self::read_size),
         ("param", Self::read_param),
         ("pass", Self::read_pass),
@@ -79,6 +95,7 @@ impl Settings {
         ("sampler", Self::read_sampler),
         ("palette", Self::read_palette),
         ("loop", Self::read_loop),
+        ("fps", Self::read_fps),
         ("alpha", Self::read_alpha),
         ("bind", Self::read_bind),
         ("options", Self::read_options),
@@ -91,7 +108,8 @@ impl Settings {
         let mut words = Words::new(line)?;
         words.next("a pragma, such as `size 320x180`")?.one_of("pragma", &Self::PRAGMAS)?(self, &mut words)?;
         if line.origin == Origin::File {
-            self.own_palette = (value(&self.palette), value(&self.dither));
+            self.own_mapping = self.mapping();
+            self.has_own_size = value(&self.size).flatten().is_some();
         }
         words.options(&[]).map(drop)
     }
@@ -111,20 +129,22 @@ impl Settings {
 
     fn read_size(&mut self, words: &mut Words) -> Parsed<()> {
         let word = words.next("WIDTHxHEIGHT or `window`")?;
-        put(&mut self.size, if word.text.eq_ignore_ascii_case("window") { None } else { Some(size(&word)?) }, &word)
+        put(&mut self.size, size_or("window", &word)?, &word)
     }
 
     fn read_param(&mut self, words: &mut Words) -> Parsed<()> {
         let name = words.next("the parameter's name")?;
-        let default = words.next("the parameter's default")?.parse()?;
-        let range = words.next_with("..").as_ref().map(range).transpose()?.map(|(a, b)| (a.min(b), a.max(b)));
-        let log = words.options(&["log"])?.pop();
-        if let Some((_, word)) = &log
-            && range.is_none_or(|(low, _)| low <= 0.0)
-        {
-            return Err(word.place.error("`log` needs a range above zero"));
+        let mut spec = ParamSpec::from(words.next("the parameter's default")?.parse::<Literal>()?);
+        spec.range = words.next_with("..").as_ref().map(range).transpose()?.map(|(a, b)| (a.min(b), a.max(b)));
+        for (option, word) in words.options(&["log", "choices="])? {
+            match option {
+                "log" if spec.range.is_some_and(|(low, _)| low > 0.0) => spec.log = true,
+                "log" => return Err(word.place.error("`log` needs a range above zero")),
+                _ if spec.range.is_some() => return Err(word.place.error("choices take the place of a range")),
+                _ => spec.choices = choices(&word)?,
+            }
         }
-        put(self.params.entry(name.text.clone()).or_default(), ParamSpec { default, range, log: log.is_some() }, &name)
+        put(self.params.entry(name.text.clone()).or_default(), spec, &name)
     }
 
     fn read_pass(&mut self, words: &mut Words) -> Parsed<()> {
@@ -177,7 +197,7 @@ impl Settings {
         for (option, word) in words.options(known)? {
             match option {
                 "format=" => put(&mut spec.format, word.variant("format")?, &word),
-                "size=" => put(&mut spec.size, size(&word)?, &word),
+                "size=" => put(&mut spec.size, size_or("canvas", &word)?, &word),
                 "file=" => put(&mut spec.file, words.path(&word.text), &word),
                 "count=" => put(&mut spec.count, word.count(MAX_COUNT)? as usize, &word),
                 "layout=" => put(&mut spec.layout, word.one_of("layout", &Layout::NAMES)?, &word),
@@ -211,14 +231,29 @@ impl Settings {
     }
 
     fn read_palette(&mut self, words: &mut Words) -> Parsed<()> {
-        if !words.is_at("dither=") {
+        if !words.is_at("dither=") && !words.is_at("strength=") {
             let word = words.next("a palette's name or file")?;
             put(&mut self.palette, word.with(|text| palette::Choice::new(text, words.path(text)))?, &word)?;
         }
-        for (_, word) in words.options(&["dither="])? {
-            put(&mut self.dither, word.one_of("dither", &palette::DITHERS)?, &word)?;
+        for (option, word) in words.options(&["dither=", "strength="])? {
+            if option == "dither=" {
+                put(&mut self.dither, word.one_of("dither", &palette::DITHERS)?, &word)?;
+                continue;
+            }
+            let strength = word.parse::<Number>().ok().map(Number::real).filter(|it| (0.0..=1.0).contains(it));
+            let strength = strength.ok_or_else(|| word.place.error("a dither's strength is one number from 0 to 1"))?;
+            put(&mut self.strength, strength, &word)?;
         }
         Ok(())
+    }
+
+    fn read_fps(&mut self, words: &mut Words) -> Parsed<()> {
+        let word = words.next("the number of frames a second")?;
+        let fps = word.parse::<Number>()?.real();
+        if !(0.01..=1000.0).contains(&fps) {
+            return Err(word.place.error("there can be from 0.01 to 1000 frames a second"));
+        }
+        put(&mut self.fps, fps, &word)
     }
 
     fn read_loop(&mut self, words: &mut Words) -> Parsed<()> {

@@ -129,6 +129,20 @@ impl Source {
         position.into().and_then(|position| self.try_place(position)).unwrap_or_else(|| self.start())
     }
 
+    /// The place in `other`, which has the same text, of the code that is at `place` here.
+    #[cfg(feature = "cli")]
+    pub fn carry(&self, place: &Place, other: &Self) -> Place {
+        let is_there = |line: &Line| self.files[line.file].path == place.path && line.index + 1 == place.line as usize;
+        let position = self.lines.iter().position(is_there).map(|line| Position { line: line as u32, offset: 0 });
+        Place { column: place.column, ..other.place(position) }
+    }
+
+    /// The first line of the main file, if that is a comment.
+    pub fn summary(&self) -> String {
+        let text = &self.files[self.main].text;
+        if text.starts_with("//") { super::gallery::summary(text).into() } else { String::new() }
+    }
+
     /// The place for a message about the sketch as a whole.
     pub fn start(&self) -> Place {
         Place::new(&self.files[self.main].path, 1, "")

@@ -1,20 +1,26 @@
 //! The panel beside the picture, and the strip of messages over it. Plain state comes in, and actions go out.
 
+mod colour;
 mod palette;
 mod params;
+mod saving;
 mod sections;
 mod strip;
 #[cfg(test)]
 mod tests;
 mod timing;
+mod transport;
+
+use std::{collections::BTreeSet, time::Duration};
 
 pub use strip::show as show_strip;
 
 use super::{actions::Action, history::History, session::Session};
 use crate::{Diagnostic, Route, RouteError, Size, sketch::plan::Plan};
 
-/// The panel's width in points.
+/// The panel's width in points, until the user drags its edge.
 pub const WIDTH: f32 = 300.0;
+pub const LEAST_WIDTH: f32 = 280.0;
 
 /// What the panel shows.
 pub struct PanelState<'a> {
@@ -31,7 +37,19 @@ pub struct PanelState<'a> {
     pub history: &'a History,
     pub warnings: &'a [Diagnostic],
     pub hovered: Option<HoveredPixel>,
-    pub is_recording: bool,
+    /// How long the recording is so far, if there is one.
+    pub recorded: Option<Duration>,
+    /// The name of the last screenshot or recording.
+    pub last_capture: Option<&'a str>,
+    /// How many pragmas a save would write.
+    pub unsaved: usize,
+    /// The pragmas that were left unsaved when the sketch was last open.
+    pub offered: &'a [String],
+    pub awaiting_restart: &'a BTreeSet<String>,
+    pub can_undo: bool,
+    pub can_redo: bool,
+    /// In points.
+    pub width: f32,
 }
 
 pub struct RunningSketch<'a> {
@@ -48,6 +66,9 @@ pub struct HoveredPixel {
     pub colour: [u8; 4],
 }
 
+/// The colour of what is not saved.
+const UNSAVED: egui::Color32 = egui::Color32::from_rgb(0xff, 0xb4, 0x54);
+
 pub fn set_style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
     context.options_mut(|options| options.zoom_with_keyboard = false);
@@ -63,8 +84,24 @@ pub fn set_style(context: &egui::Context) {
 /// Lays out the panel at the right of `ui`, and gives what the user has done in it.
 pub fn show(ui: &mut egui::Ui, state: &PanelState) -> Vec<Action> {
     let mut actions = Vec::new();
-    egui::Panel::right("panel").exact_size(WIDTH).resizable(false).show(ui, |ui| {
+    let panel = egui::Panel::right("panel").exact_size(state.width).resizable(false).show(ui, |ui| {
+        transport::show(ui, state, &mut actions);
+        saving::show(ui, state, &mut actions);
+        ui.separator();
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| sections::all(ui, state, &mut actions));
     });
+    edge(ui, panel.response.rect, &mut actions);
     actions
+}
+
+/// The left edge of the `panel`, which can be dragged. The session keeps the width, since the picture depends on it.
+fn edge(ui: &egui::Ui, panel: egui::Rect, actions: &mut Vec<Action>) {
+    let rect = panel.with_max_x(panel.left() + 6.0);
+    let response = ui.interact(rect, egui::Id::unique("edge"), egui::Sense::drag());
+    let response = response.on_hover_and_drag_cursor(egui::CursorIcon::ResizeHorizontal);
+    if let Some(pointer) = response.interact_pointer_pos()
+        && response.dragged()
+    {
+        actions.push(Action::PanelWidth((panel.right() - pointer.x + 3.0).round().max(LEAST_WIDTH)));
+    }
 }

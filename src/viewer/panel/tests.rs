@@ -1,5 +1,7 @@
 //! The panel's controls, found by their names and worked with no window.
 
+use std::collections::BTreeSet;
+
 use egui::accesskit::Role;
 use egui_kittest::{
     Harness,
@@ -10,16 +12,20 @@ use super::{PanelState, RunningSketch};
 use crate::{
     Route, RouteError, Sketch,
     sketch::{
-        gallery,
-        number::Literal,
+        Change, gallery,
         plan::tests::{plan_of, source},
     },
-    viewer::{actions::Action, history::History, session::Session},
+    viewer::{
+        actions::Action,
+        capture::{CaptureChoice, RecordingFormat},
+        history::History,
+        session::Session,
+    },
 };
 
-const PRAGMAS: &str = "param tint #102030; param level 5 0..200; param wrap false; palette db16";
-const KERNEL: &str =
-    "kernel void k(global float4 *screen, global int *heat, float3 tint, int level, int wrap) { heat[1] = 1; }";
+const PRAGMAS: &str =
+    "param tint #102030; param level 5 0..200; param wrap false; param sky calm choices=calm,storm; palette db16";
+const KERNEL: &str = "kernel void k(global float4 *screen, global int *heat, float3 tint, int level, int wrap, int sky) { heat[1] = 1; }";
 
 /// A panel, whose state is the actions that it has given.
 type Panel = Harness<'static, Vec<Action>>;
@@ -40,7 +46,14 @@ fn panel(session: Session) -> Panel {
             history: &history,
             warnings: &[],
             hovered: None,
-            is_recording: false,
+            recorded: None,
+            last_capture: None,
+            unsaved: 2,
+            offered: &session.work.offered,
+            awaiting_restart: &BTreeSet::new(),
+            can_undo: true,
+            can_redo: false,
+            width: super::WIDTH,
         };
         actions.extend(super::show(ui, &state));
     };
@@ -64,8 +77,12 @@ fn choose(panel: &mut Panel, menu: &str, label: &str) -> Vec<Action> {
     click(panel, label)
 }
 
+fn change(pragma: &str) -> Action {
+    Action::Change(vec![Change::read(pragma).unwrap()])
+}
+
 fn set(name: &str, value: &str) -> Action {
-    Action::Set(name.into(), Some(value.parse::<Literal>().unwrap()))
+    change(&format!("param {name} {value}"))
 }
 
 #[test]
@@ -80,23 +97,20 @@ fn each_button_gives_its_action() {
 
 #[test]
 fn the_menus_choose_a_palette_a_dither_and_a_sketch() {
-    let mut session = Session::default();
-    session.palette.dither = Some("bayer2".into());
-    let mut panel = panel(session);
-    let palette = |name: Option<&str>, dither: &str| Action::Palette {
-        name: name.map(String::from),
-        dither: Some(dither.into()),
-    };
-    assert_eq!(choose(&mut panel, "db16", "gameboy"), [palette(Some("gameboy"), "bayer2")]);
-    assert_eq!(choose(&mut panel, "dither: none", "bayer4"), [palette(None, "bayer4")]);
-    assert_eq!(choose(&mut panel, "art", "fire"), [Action::Open(gallery::path("fire"))]);
+    let mut panel = panel(Session::default());
+    assert_eq!(choose(&mut panel, "db16", "gameboy"), [change("palette gameboy")]);
+    assert_eq!(choose(&mut panel, "dither: none", "bayer4"), [change("palette dither=bayer4")]);
+    let video = CaptureChoice { scale: 1, format: RecordingFormat::Mp4 };
+    assert_eq!(choose(&mut panel, "GIF", "MP4"), [Action::Capture(video)]);
+    let city = format!("city\n{}", gallery::summary(gallery::source("city").unwrap()));
+    assert_eq!(choose(&mut panel, "art", &city), [Action::Open(gallery::path("city"))]);
     assert_eq!(choose(&mut panel, "art", "Back to first"), [Action::Home]);
 }
 
 #[test]
 fn each_kind_of_parameter_has_a_control() {
     let mut session = Session::default();
-    session.tuning.set("wrap".into(), Some(Literal::Switch(true)));
+    session.work.tuning.set("wrap".into(), "true".parse().ok());
     let mut panel = panel(session);
     panel.get_by_role(Role::CheckBox).click();
     assert_eq!(actions(&mut panel), [set("wrap", "false")]);
@@ -111,5 +125,26 @@ fn each_kind_of_parameter_has_a_control() {
     panel.key_press_modifiers(egui::Modifiers::COMMAND, egui::Key::A);
     panel.get_by_role(Role::TextInput).type_text("603010");
     assert_eq!(actions(&mut panel), [set("tint", "#603010")]);
-    assert_eq!(click(&mut panel, "Reset"), [Action::Set("wrap".into(), None)]);
+    assert_eq!(click(&mut panel, "Reset"), [set("wrap", "false")]);
+    assert_eq!(choose(&mut panel, "calm", "storm"), [set("sky", "storm")]);
+}
+
+#[test]
+fn the_colour_picker_offers_the_palette() {
+    let mut panel = panel(Session::default());
+    click(&mut panel, "#102030");
+    panel.get_all_by_label("#d04648").last().unwrap().click();
+    assert_eq!(actions(&mut panel), [set("tint", "#d04648")]);
+}
+
+#[test]
+fn values_can_be_saved_undone_and_restored() {
+    let mut session = Session::default();
+    session.work.offered = vec!["#pragma pixcl param level 7".into()];
+    let mut panel = panel(session);
+    assert!(panel.query_by_label("2 unsaved changes").is_some() && panel.query_by_label("level 7").is_some());
+    for (label, action) in [("Save", Action::Save), ("Undo", Action::Undo), ("Restore", Action::Restore)] {
+        assert_eq!(click(&mut panel, label), [action]);
+    }
+    assert_eq!(click(&mut panel, "Redo"), []);
 }

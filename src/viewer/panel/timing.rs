@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, state: &PanelState, actions: &mut Vec<Action>) {
             }
         }
     });
-    ui.add(egui::Label::new(RichText::new(state.device).weak()).truncate());
+    ui.add(egui::Label::new(RichText::new(state.device).weak()).wrap());
     graph(ui, state.history);
     ui.horizontal_wrapped(|ui| {
         for &stage in Stage::VARIANTS {

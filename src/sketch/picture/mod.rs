@@ -1,5 +1,8 @@
 //! Input images. The header is read with the sketch, and the pixels only when they are needed.
 
+mod profile;
+mod resample;
+
 use std::{
     io::Cursor,
     path::Path,
@@ -7,6 +10,7 @@ use std::{
 };
 
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, metadata::Orientation};
+pub use resample::resample;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
@@ -97,14 +101,20 @@ impl Picture {
         Ok(Self { name, size, deep, place, fingerprint, encoded: Arc::new(encoded.into()), decoded: Arc::default() })
     }
 
-    /// The pixels, as 8-bit RGBA or, if it is [`Self::deep`], 16-bit RGBA.
+    /// The pixels in sRGB, as 8-bit RGBA or, if it is [`Self::deep`], 16-bit RGBA.
     pub fn pixels(&self) -> Result<&DynamicImage> {
         let decode = || {
             let mut decoder = decoder(&self.encoded)?;
             let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+            let icc = decoder.icc_profile()?;
             let mut image = DynamicImage::from_decoder(decoder)?;
             image.apply_orientation(orientation);
-            Ok(if self.deep { image.into_rgba16().into() } else { image.into_rgba8().into() })
+            let mut image = if self.deep { image.into_rgba16().into() } else { image.into_rgba8().into() };
+            // Browsers and editors show a picture whose profile is damaged as if it had none.
+            if let Some(Err(error)) = icc.map(|icc| profile::convert_to_srgb(&mut image, &icc)) {
+                log::warn!("the colour profile of {} is ignored: {error}", self.name);
+            }
+            Ok(image)
         };
         let decoded = self.decoded.get_or_init(|| decode().map_err(|error: ImageError| error.to_string()));
         decoded.as_ref().map_err(|reason| self.place.error(format!("cannot read {}: {reason}", self.name)).into())
