@@ -21,13 +21,34 @@ bool is_grey(float3 lab) {
     return dot(lab.yz, lab.yz) < 2e-4f;
 }
 
-// How far a mix of two colours is from `lab`, with a charge for the grain that distant ones make, above all in hue.
-float mix_error(float3 lab, float3 one, float3 other) {
+// How far along the way from `one` to `other` is nearest to `lab`, and the square of the distance that is left there.
+// The distance is infinite unless that place is between them.
+float2 nearest_mix(float3 lab, float3 one, float3 other) {
     float3 span = other - one, off = lab - one;
     float share = dot(off, span) / fmax(dot(span, span), 1e-12f);
-    float grain = 0.08f * span.x * span.x + 0.5f * dot(span.yz, span.yz);
     off -= share * span;
-    return share > 0.0f && share < 1.0f ? dot(off, off) + share * (1.0f - share) * grain : INFINITY;
+    return (float2)(share, share > 0.0f && share < 1.0f ? dot(off, off) : INFINITY);
+}
+
+// How far a mix of two colours is from `lab`, with a charge for the grain that distant ones make, above all in hue.
+float mix_error(float3 lab, float3 one, float3 other) {
+    float3 span = other - one;
+    float2 nearest = nearest_mix(lab, one, other);
+    float grain = 0.08f * span.x * span.x + 0.5f * dot(span.yz, span.yz);
+    return nearest.y + nearest.x * (1.0f - nearest.x) * grain;
+}
+
+// The colour to mix with `first`. A distant one is charged in full however little of it is needed, since each of its
+// dots is a speck. So a neighbour wins, and stays the winner along a gradient.
+int neighbour(float3 lab, global const float4 *labs, int count, int first) {
+    int best = first;
+    float least = INFINITY;
+    for (int i = 0; i < count; i++) {
+        float3 off = labs[i].xyz - lab;
+        float cost = nearest_mix(lab, labs[first].xyz, labs[i].xyz).y + 0.5f * off.x * off.x + 2.0f * dot(off.yz, off.yz);
+        if (labs[i].w != 0.0f && cost < least) least = cost, best = i;
+    }
+    return best;
 }
 
 // Two colours of the palette in 10 bits each, and above them 1 plus the share of the second in 64ths.
@@ -51,12 +72,11 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
     }
     // The charge keeps stray dots off a flat colour. With only two colours, it would cut the ends off every ramp.
     if (count == 2) least = INFINITY;
-    // The partner whose mix comes nearest, unless the two greys do better.
-    int second = first;
-    for (int i = 0; i < count && dither > 1; i++) {
-        float error = mix_error(lab, labs[first].xyz, labs[i].xyz);
-        if (labs[i].w != 0.0f && error < least) least = error, second = i;
-    }
+    // The nearest is mixed with its neighbour if that comes nearer, unless the two greys do better.
+    int second = dither > 1 ? neighbour(lab, labs, count, first) : first;
+    float mixed = mix_error(lab, labs[first].xyz, labs[second].xyz);
+    if (mixed < least) least = mixed;
+    else second = first;
     if (darker >= 0 && lighter >= 0 && mix_error(lab, labs[darker].xyz, labs[lighter].xyz) < least)
         first = darker, second = lighter;
     // In one order whichever is nearer, so that the pattern doesn't flip half-way along a gradient.

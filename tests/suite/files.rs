@@ -27,7 +27,7 @@ fn a_colour_profile_is_converted_unless_it_is_srgb() {
     save("adobe.png", moxcms::ColorProfile::new_adobe_rgb(), [97, 159, 94]);
     save("srgb.png", moxcms::ColorProfile::new_srgb(), [1, 159, 254]);
     let converted = sandbox.colour("a.cl --input adobe.png");
-    assert!(converted.iter().zip([40, 160, 90]).all(|(&got, right)| got.abs_diff(right) <= 4), "{converted:?}");
+    assert!(converted.iter().zip([45, 160, 89]).all(|(&got, right)| got.abs_diff(right) <= 1), "{converted:?}");
     assert_eq!(sandbox.colour("a.cl --input srgb.png"), [1, 159, 254]);
 }
 

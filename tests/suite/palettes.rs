@@ -59,6 +59,23 @@ fn a_grey_ramp_stays_grey_and_keeps_its_brightness() {
 }
 
 #[test]
+fn a_dither_mixes_neighbours_and_can_be_weakened() {
+    let sandbox = Sandbox::with(solid("", "mix((float3)(41, 54, 111), (float3)(255, 205, 117), x / 255.0f)"));
+    let picture = sandbox.render("a.cl --size 256x8 --pragma 'palette sweetie16 dither=bayer8'");
+    let is_green = |pixel: &image::Rgba<u8>| pixel[1] > pixel[0].max(pixel[2]);
+    assert!(!picture.pixels().any(is_green), "the way from blue to yellow has green specks");
+
+    sandbox.write("a.cl", solid("", "96"));
+    sandbox.write("two.hex", "000000\nffffff");
+    let whites = |strength: &str| {
+        let picture = sandbox.render(&format!("a.cl --pragma 'palette two.hex dither=bayer8 strength={strength}'"));
+        picture.pixels().filter(|pixel| pixel[0] == 255).count()
+    };
+    assert_eq!(["1", "0.5", "0"].map(whites), [96, 64, 0]);
+    sandbox.fails("check a.cl --pragma 'palette cga strength=2'", 2, "from 0 to 1");
+}
+
+#[test]
 fn a_palette_file_is_beside_the_sketch_that_names_it() {
     let sandbox = Sandbox::new();
     sandbox.write("art/a.cl", "#pragma pixcl palette strip.png\n".to_owned() + &solid("", "200, 0, 0"));

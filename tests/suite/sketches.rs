@@ -199,7 +199,7 @@ fn every_kind_of_picture_is_an_input() {
         );
     }
     assert!(
-        sandbox.ok("check a.cl --size 4x4 --input 'in put.png'").err.contains("`#pragma pixcl image photo size=4x4`")
+        sandbox.ok("check a.cl --size 4x4 --input 'in put.png'").out.contains("#pragma pixcl image photo size=canvas")
     );
     image::GrayImage::from_raw(2, 2, vec![0, 100, 100, 200]).unwrap().save(sandbox.path("b.png")).unwrap();
     assert_eq!(sandbox.render("a.cl --input b.png --pragma 'image photo size=1x1'").into_raw(), [100, 100, 100, 255]);

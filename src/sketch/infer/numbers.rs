@@ -33,7 +33,8 @@ pub fn values(outline: &Outline) -> Vec<Guess> {
         let is_table = argument.is_memory() && matches!(argument.name, "palette" | "keys");
         if is_supplied {
             guesses.extend(free_iteration(outline, argument));
-        } else if !is_table && !outline.is_declared(argument.name) && !guessed.contains(&argument.name) {
+        } else if !is_table && !outline.is_declared(outline.number_name(argument)) && !guessed.contains(&argument.name)
+        {
             guessed.push(argument.name);
             guesses.push(guess(outline, argument));
         }

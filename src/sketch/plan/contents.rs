@@ -56,7 +56,7 @@ impl Resource {
     /// The bytes of a buffer's `values` and its `fill`, unless they are all zero.
     fn numbers(&self, canvas: Size) -> Option<Vec<u8>> {
         let Shape::Buffer { element, .. } = &self.shape else { return None };
-        let Some(fill) = self.fill.filter(|fill| fill.real() != 0.0) else {
+        let Some(fill) = self.fill else {
             return (!self.values.is_empty()).then(|| element.encode(&self.values));
         };
         let mut values = self.values.clone();

@@ -39,7 +39,7 @@ impl Binder<'_> {
                 shape,
                 picture: picture.clone(),
                 values: value(&spec.values).unwrap_or_default(),
-                fill: value(&spec.fill),
+                fill: value(&spec.fill).filter(|fill| fill.real() != 0.0),
                 range: value(&spec.range),
                 is_read: outline.uses_of(index).any(Use::may_read),
                 is_written_by_item: outline.uses_of(index).any(|it| it.facts.is_written_by_item),

@@ -133,7 +133,7 @@ fn each_kind_of_parameter_has_a_control() {
 fn the_colour_picker_offers_the_palette() {
     let mut panel = panel(Session::default());
     click(&mut panel, "#102030");
-    panel.get_all_by_label("#d04648").last().unwrap().click();
+    panel.get_all_by_label("#d04648").min_by_key(|swatch| swatch.rect().top() as i32).unwrap().click();
     assert_eq!(actions(&mut panel), [set("tint", "#d04648")]);
 }
 
