@@ -91,7 +91,7 @@ fn read_and_plan(source: &str) {
         ("width", Kind::Value(number("int"))),
     ];
     let args = args.map(|(name, kind)| Argument { name: name.into(), kind }).into();
-    let signatures = [Signature { name: "k".into(), symbol: "k".into(), args, group: None }];
+    let signatures = [Signature { name: "k".into(), symbol: "k".into(), args, group: None, is_guarded: true }];
     let planned = Sketch::source(source).load(&mut Files::default()).and_then(|revision| {
         let _ = (revision.facts.dialect.corrected(&revision.source), revision.explain_crash(""));
         revision.plan(&signatures).map(|plan| plan.describe(&Values::new()))

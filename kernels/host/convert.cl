@@ -1,4 +1,4 @@
-// Turns an image or a buffer into the picture, through the palette if there is one. It follows pixcl.h.
+// Turns an image or a buffer into the picture, through the palette if there is one. It follows padding.cl and pixcl.h.
 
 // `mapping` has the number of colours, the side of the dither, and the number of banks in `matches`. `palette` holds
 // the colours, then the same in OKLab. `matches` remembers what `best_match` found, in banks of 2^20 entries.
@@ -13,6 +13,7 @@ float4 ranged(float4 value, float4 range) {
 }
 
 kernel void prepare_palette(global float4 *palette, int count) {
+    PIXCL_GUARD
     int i = get_global_id(0);
     palette[count + i] = (float4)(px_to_oklab(palette[i].xyz), palette[i].w);
 }
@@ -111,14 +112,17 @@ int2 stretched(int2 size) {
 }
 
 kernel void from_floats(FINISH_PARAMS, read_only image2d_t image) {
+    PIXCL_GUARD
     FINISH(read_imagef(image, nearest, stretched(get_image_dim(image))));
 }
 
 kernel void from_unsigned(FINISH_PARAMS, read_only image2d_t image) {
+    PIXCL_GUARD
     FINISH(convert_float4(read_imageui(image, nearest, stretched(get_image_dim(image)))));
 }
 
 kernel void from_signed(FINISH_PARAMS, read_only image2d_t image) {
+    PIXCL_GUARD
     FINISH(convert_float4(read_imagei(image, nearest, stretched(get_image_dim(image)))));
 }
 
@@ -144,6 +148,7 @@ float scalar_at(global const uchar *data, int kind, size_t index) {
 // `shape` is the scalar's kind, the stride, the number of channels and the number of pixels held.
 // `order` has the pixels from one column to the next, those from one row to the next, and 1 if blue comes first.
 kernel void from_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int3 order) {
+    PIXCL_GUARD
     size_t pixel = get_global_id(0) * order.x + get_global_id(1) * order.y, at = pixel * shape.y;
     float4 value = (float4)(range.xxx, range.y);
     if (pixel < shape.w) {

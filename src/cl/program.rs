@@ -137,22 +137,31 @@ impl Kernel {
         call("clSetKernelArg", || core::set_kernel_arg(&self.0, index as u32, value))
     }
 
-    /// Launches over exactly `items`, in one dimension if its height is 1.
+    /// Launches over `items`, in one dimension if its height is 1. Where `group` doesn't divide them, they are padded
+    /// to whole groups, and the amount of padding is the launch's offset.
     pub fn launch(&self, queue: &ocl::Queue, items: [usize; 2], group: Option<[usize; 2]>) -> Result<()> {
-        let dimensions = if items[1] == 1 { 1 } else { 2 };
-        let padded = |[x, y]: [usize; 2]| [x, y, 1];
+        let padded = [0, 1].map(|axis| items[axis].next_multiple_of(group.map_or(1, |group| group[axis])));
+        let offset = (padded != items).then(|| [padded[0] - items[0], padded[1] - items[1], 0]);
+        let dimensions = if padded[1] == 1 { 1 } else { 2 };
+        let in_three = |[x, y]: [usize; 2]| [x, y, 1];
         // SAFETY: no host memory is involved. What a kernel does to its arguments is its author's affair, which is
         // why the program runs sketches in a child process.
         call("clEnqueueNDRangeKernel", || unsafe {
-            core::enqueue_kernel(queue, &self.0, dimensions, None, &padded(items), group.map(padded), NO_WAIT, NO_EVENT)
+            let group = group.map(in_three);
+            core::enqueue_kernel(queue, &self.0, dimensions, offset, &in_three(padded), group, NO_WAIT, NO_EVENT)
         })
     }
 
-    /// Sets every argument, and launches one item for each pixel of `size`.
-    pub fn run(&self, queue: &ocl::Queue, size: crate::Size, args: &[Arg]) -> Result<()> {
+    pub fn set_all(&self, args: &[Arg]) -> Result<()> {
         for (index, &arg) in args.iter().enumerate() {
             self.set(index, arg)?;
         }
+        Ok(())
+    }
+
+    /// Sets every argument, and launches one item for each pixel of `size`, in groups that the driver chooses.
+    pub fn run(&self, queue: &ocl::Queue, size: crate::Size, args: &[Arg]) -> Result<()> {
+        self.set_all(args)?;
         self.launch(queue, [size.width as usize, size.height as usize], None)
     }
 }

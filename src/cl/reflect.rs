@@ -44,8 +44,13 @@ impl Kernel {
         Ok(KernelInfo { arguments, group: (across != 0).then_some([across, down]) })
     }
 
+    /// The most items that the device can run it with in one group.
+    pub fn largest_group(&self, context: &Context) -> Result<usize> {
+        self.group_info(context, ffi::CL_KERNEL_WORK_GROUP_SIZE).map(|[count]| count)
+    }
+
     /// The answer to a `query` whose result is `N` sizes.
-    pub(super) fn group_info<const N: usize>(&self, context: &Context, query: u32) -> Result<[usize; N]> {
+    fn group_info<const N: usize>(&self, context: &Context, query: u32) -> Result<[usize; N]> {
         let mut sizes = [0; N];
         let device = context.device.id.as_raw();
         // SAFETY: the driver is told how much room there is.

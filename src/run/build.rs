@@ -12,6 +12,7 @@ use crate::{
         Revision,
         number::NumberType,
         signature::{Element, Signature},
+        source::Source,
     },
 };
 
@@ -24,7 +25,9 @@ pub struct Reflection {
 
 /// One way to compile a sketch.
 struct Recipe {
-    text: String,
+    source: Source,
+    /// The names of the kernels that have a guard in that source.
+    guarded: BTreeSet<String>,
     options: String,
     /// The types that the probe asks about.
     probed: BTreeSet<String>,
@@ -42,13 +45,30 @@ impl Recipe {
             options.push(format!("-cl-std=CL{}.0", &number[..1]));
         }
         let probed = revision.facts.argument_types.iter().filter(|name| probe::is_needed(name)).cloned().collect();
-        Self { text: revision.source.text.clone(), options: options.join(" "), probed }
+        let mut recipe =
+            Self { source: Source::default(), guarded: BTreeSet::new(), options: options.join(" "), probed };
+        recipe.set_text(revision, &revision.source.text);
+        recipe
+    }
+
+    /// Compiles `text` from now on, which has the lines of the source of `revision`.
+    fn set_text(&mut self, revision: &Revision, text: &str) {
+        let kernels = &revision.facts.kernels;
+        let braces: Vec<_> = kernels.iter().filter_map(|kernel| kernel.brace_for_guard).collect();
+        let (source, placed) = revision.source.guarded(text, &braces);
+        let guarded = kernels.iter().filter(|kernel| kernel.brace_for_guard.is_some_and(|it| placed.contains(&it)));
+        self.guarded = guarded.map(|kernel| kernel.name.clone()).collect();
+        self.source = source;
     }
 
     fn compile(&self, context: &Context) -> Result<(Option<Program>, String)> {
         // PoCL caches a build's log by the preprocessed text, so a text with other spacing would get the wrong places.
-        let mark = format!("typedef int pixcl_text_{:x};\n", rustc_hash::FxBuildHasher.hash_one(&self.text));
-        Program::compile(context, &[self.text.as_str(), &probe::source(&self.probed), &mark].concat(), &self.options)
+        let mark = format!("typedef int pixcl_text_{:x};\n", rustc_hash::FxBuildHasher.hash_one(&self.source.text));
+        Program::compile(
+            context,
+            &[self.source.text.as_str(), &probe::source(&self.probed), &mark].concat(),
+            &self.options,
+        )
     }
 
     /// Compiles, and changes the recipe if the sketch builds only as a more lenient compiler would read it.
@@ -62,18 +82,20 @@ impl Recipe {
             (program, log) = self.compile(context)?;
         }
         if let Some(program) = program {
-            return Ok((program, source.diagnose(&log, false)));
+            return Ok((program, self.source.diagnose(&log, false)));
         }
         check_options(context, revision)?;
-        let mistakes = explain(&context.device, revision, &log);
+        let mistakes = explain(&context.device, revision, &self.source, &log);
         let mut warnings = Vec::new();
-        if let Some(corrected) = dialect.corrected(source) {
-            (self.text, warnings) = corrected;
+        if let Some((text, corrections)) = dialect.corrected(source) {
+            self.set_text(revision, &text);
+            warnings = corrections;
             (program, log) = self.compile(context)?;
         }
         // On a device with no doubles `1.0` is a float, and kernels that were written on one rely on that.
         if program.is_none() && log.contains("double") && !dialect.has_doubles {
-            let place = source.diagnose(&log, true).first().map_or_else(|| source.start(), |first| first.place.clone());
+            let place =
+                self.source.diagnose(&log, true).first().map_or_else(|| source.start(), |first| first.place.clone());
             warnings.push(place.warning("a double is mixed with floats, so every constant is read as a float"));
             self.options += " -cl-single-precision-constant";
             program = self.compile(context)?.0;
@@ -95,9 +117,9 @@ fn check_options(context: &Context, revision: &Revision) -> Result<()> {
 }
 
 /// The errors for a failed build's `log`, after the one cause behind them if it is a usual one.
-fn explain(device: &Device, revision: &Revision, log: &str) -> Vec<Diagnostic> {
+fn explain(device: &Device, revision: &Revision, compiled: &Source, log: &str) -> Vec<Diagnostic> {
     let source = &revision.source;
-    let mut mistakes = source.diagnose(log, true);
+    let mut mistakes = compiled.diagnose(log, true);
     // A linker's message has no place.
     let undefined = revision.facts.dialect.undefined_functions(source, log);
     if !undefined.is_empty() && mistakes.iter().all(|it| it.severity != Severity::Error || it.place == source.start()) {
@@ -139,6 +161,9 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     let elements = probe::run(context, &program, &revision.facts, &recipe.probed)?;
     let element = |name: &str| elements.get(name).cloned().or_else(|| NumberType::named(name).map(Element::Number));
     diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Error);
-    let signatures = kernels.iter().map(|(info, symbol)| signature(symbol, info, element)).collect();
+    let mut signatures: Vec<_> = kernels.iter().map(|(info, symbol)| signature(symbol, info, element)).collect();
+    for signature in &mut signatures {
+        signature.is_guarded = recipe.guarded.contains(&signature.name);
+    }
     Ok((program, Reflection { signatures, warnings: diagnostics }))
 }

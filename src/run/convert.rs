@@ -4,7 +4,7 @@ use std::{cell::OnceCell, rc::Rc};
 
 use strum::VariantArray;
 
-use super::memory::Allocation;
+use super::{groups, memory::Allocation};
 use crate::{
     Result, Size,
     cl::{Arg, Buffer, Context, Image, Kernel, Program},
@@ -13,6 +13,7 @@ use crate::{
         Layout, Order, gallery,
         number::Scalar,
         plan::{Plan, Resource, Shape},
+        source::PADDING,
     },
 };
 
@@ -31,7 +32,7 @@ impl Kernels {
         let scalars: String = Scalar::VARIANTS.iter().map(define).collect();
         let program = Program::own(
             context,
-            &[gallery::HEADER, &scalars, include_str!("../../kernels/host/convert.cl")].concat(),
+            &[PADDING, gallery::HEADER, &scalars, include_str!("../../kernels/host/convert.cl")].concat(),
         )?;
         Ok(Self {
             prepare_palette: program.kernel("prepare_palette")?,
@@ -114,7 +115,13 @@ impl Converter {
         self.matches.clear(queue, self.matches.bytes)?;
         let count = colours.len() as u32;
         let arguments = [Arg::Mem(self.palette.mem()), Arg::Bytes(&count.to_ne_bytes())];
-        self.kernels()?.prepare_palette.run(queue, Size::new(count, 1), &arguments)
+        self.launch(queue, &self.kernels()?.prepare_palette, Size::new(count, 1), &arguments)
+    }
+
+    fn launch(&self, queue: &ocl::Queue, kernel: &Kernel, size: Size, arguments: &[Arg]) -> Result<()> {
+        let items = [size.width as usize, size.height as usize];
+        kernel.set_all(arguments)?;
+        kernel.launch(queue, items, Some(groups::choose(&self.context, kernel, items)?))
     }
 
     /// Draws `source`, which holds `resource`, over all of `target`. Only the screen goes through the palette.
@@ -146,7 +153,7 @@ impl Converter {
                     Channel::Unsigned => &kernels.from_unsigned,
                     Channel::Signed => &kernels.from_signed,
                 };
-                kernel.run(queue, target.size, &common)
+                self.launch(queue, kernel, target.size, &common)
             }
             Shape::Buffer { view, .. } => {
                 let held = resource.shape.bytes(target.size) / (view.stride * view.scalar.bytes());
@@ -158,7 +165,7 @@ impl Converter {
                 };
                 let order = [across, down, (view.layout == Layout::Bgra).into(), 0];
                 let own = [Arg::Bytes(bytemuck::cast_slice(&shape)), Arg::Bytes(bytemuck::cast_slice(&order))];
-                kernels.from_buffer.run(queue, target.size, &[&common[..], &own].concat())
+                self.launch(queue, &kernels.from_buffer, target.size, &[&common[..], &own].concat())
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use ocl::core::{Mem, Status};
 
-use super::{Moment, memory::ResourceMemory};
+use super::{Moment, groups, memory::ResourceMemory};
 use crate::{
     Error, Result, Size,
     cl::{Arg, Buffer, Context, Kernel, Program, Sampler},
@@ -28,6 +28,9 @@ pub struct ArgumentSources<'a> {
 
 pub struct Launcher {
     kernel: Kernel,
+    items: [usize; 2],
+    /// With `None`, the driver chooses.
+    pub group: Option<[usize; 2]>,
     arguments: Vec<ArgumentState>,
 }
 
@@ -42,8 +45,13 @@ struct ArgumentState {
 }
 
 impl Launcher {
-    pub fn new(context: &Context, program: &Program, pass: &Pass) -> Result<Self> {
+    pub fn new(context: &Context, program: &Program, pass: &Pass, canvas: Size) -> Result<Self> {
         let kernel = program.kernel(&pass.symbol)?;
+        let items = pass.items.on(canvas);
+        let group = match pass.group {
+            None if pass.is_guarded => Some(groups::choose(context, &kernel, items)?),
+            given => given,
+        };
         let mut arguments = Vec::new();
         for (index, (argument, binding)) in pass.bindings.iter().enumerate() {
             let mut state = ArgumentState::default();
@@ -62,7 +70,7 @@ impl Launcher {
             }
             arguments.push(state);
         }
-        Ok(Self { kernel, arguments })
+        Ok(Self { kernel, items, group, arguments })
     }
 
     /// Runs the pass, with all its repeats.
@@ -81,9 +89,7 @@ impl Launcher {
                 }
             }
             self.set_arguments(pass, sources, memories, iteration)?;
-            self.kernel
-                .launch(sources.queue, pass.items.on(sources.canvas), pass.group)
-                .map_err(|error| blame_group(pass, error))?;
+            self.kernel.launch(sources.queue, self.items, self.group).map_err(|error| blame_group(pass, error))?;
         }
         Ok(())
     }

@@ -54,6 +54,7 @@ fn launch_problem(device: &Device, pass: &Pass, canvas: Size) -> Option<String> 
     }
     let [across, down] = pass.items.on(canvas);
     let is_divided = across % x == 0 && down % y == 0;
-    let remedy = "change `size`, `items` or `local`";
-    (!is_divided).then(|| format!("has {across}x{down} items, which groups of {x}x{y} don't divide: {remedy}"))
+    let remedy = "a kernel that looks inside its group needs that, so change `size`, `items` or `local`";
+    (!is_divided && !pass.is_guarded)
+        .then(|| format!("has {across}x{down} items, which groups of {x}x{y} don't divide: {remedy}"))
 }

@@ -3,6 +3,7 @@
 mod build;
 mod convert;
 mod frames;
+mod groups;
 mod launch;
 mod limits;
 mod memory;

@@ -47,7 +47,8 @@ impl Runner {
             Some(earlier) => earlier.queue.clone(),
             None => Rc::new(context.queue()?),
         };
-        let launchers = plan.passes.iter().map(|pass| Launcher::new(context, &program, pass)).collect::<Result<_>>()?;
+        let launchers =
+            plan.passes.iter().map(|pass| Launcher::new(context, &program, pass, canvas)).collect::<Result<_>>()?;
         let converter = Converter::new(context, &queue, &plan, canvas, earlier.map(|earlier| &earlier.converter))?;
         let inspected = earlier.and_then(|it| plan.resource_named(&it.plan.resources[it.inspected?].name));
         let state = match earlier {

@@ -17,7 +17,7 @@ fn own_name(reflected: &str) -> String {
 pub fn signature(symbol: &str, info: &KernelInfo, element: impl Fn(&str) -> Option<Element>) -> Signature {
     let argument = |it: &ArgumentInfo| Argument { name: own_name(&it.name), kind: kind(it, element(&it.type_name)) };
     let args = info.arguments.iter().map(argument).collect();
-    Signature { name: own_name(symbol), symbol: symbol.into(), args, group: info.group }
+    Signature { name: own_name(symbol), symbol: symbol.into(), args, group: info.group, is_guarded: false }
 }
 
 fn kind(argument: &ArgumentInfo, element: Option<Element>) -> Kind {

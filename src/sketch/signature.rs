@@ -15,6 +15,8 @@ pub struct Signature {
     pub args: Vec<Argument>,
     /// From `reqd_work_group_size`.
     pub group: Option<[usize; 2]>,
+    /// Whether it has a guard, so that its launch can be padded to whole groups.
+    pub is_guarded: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

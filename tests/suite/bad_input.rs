@@ -34,7 +34,6 @@ fn mistakes_in_a_sketch_have_their_place() {
         ("#pragma pixcl size 8x8", "a.cl:2:20: error: this contradicts the pragma at a.cl:1"),
         ("#pragma pixcl pass k repaet=2", "a.cl:1:22: error: there is no option `repaet`; did you mean `repeat`?"),
         ("#pragma pixcl pass k repeat=1000000", "a.cl:1:29: error: 1000000 is past the limit of 100000"),
-        ("#pragma pixcl pass k local=5x5", "groups of 5x5 don't divide"),
         ("#pragma size 8x8", "a.cl:1:9: error: unknown pragma `size`; did you mean `pixcl size`?"),
         ("#pragma loop 2", "did you mean `pixcl loop`?"),
         ("#pragma pixcl pass j", "a.cl:1:20: error: there is no kernel `j`"),

@@ -104,6 +104,18 @@ fn misuses_of_the_texture_do_no_harm() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn no_item_runs_outside_a_padded_launch() {
+    crate::groups::no_item_runs_outside(&gpu().0);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn state_outlasts_a_resize() {
+    crate::studio::painting_lasts(&gpu().0);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn the_examples_run() {
     let (desktop, routes) = gpu();
     library::examples(&desktop, &routes);

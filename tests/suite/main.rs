@@ -13,6 +13,7 @@ mod files;
 mod foreign;
 mod gallery;
 mod gpu;
+mod groups;
 mod library;
 mod palettes;
 mod reload;

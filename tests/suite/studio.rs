@@ -108,12 +108,15 @@ fn a_gallery_sketch_is_saved_as_a_copy_and_esc_only_closes_a_menu() {
 
 #[test]
 fn a_painting_and_a_recording_outlast_a_resize_and_a_pass_left_out() {
+    painting_lasts(&Desktop::new(Sandbox::new()));
+}
+
+pub fn painting_lasts(desktop: &Desktop) {
     let save = |desktop: &Desktop, mark: &str, left_out: &str| {
         let source = BRUSH.replace("MARK", mark).replacen(left_out, &format!("//{left_out}"), 1);
         desktop.write("a.cl", source);
     };
-    let desktop = Desktop::new(Sandbox::new());
-    save(&desktop, "1", "\n");
+    save(desktop, "1", "\n");
     let live = desktop.open("a.cl --size window --window 100x90 --no-panel");
     live.shows([0, 1, 90]);
     live.keys("g");
@@ -121,11 +124,11 @@ fn a_painting_and_a_recording_outlast_a_resize_and_a_pass_left_out() {
     live.shows([255, 1, 90]);
     live.x("windowsize % 131 77");
     live.shows([255, 1, 77]);
-    save(&desktop, "2", "#pragma pixcl pass brush");
+    save(desktop, "2", "#pragma pixcl pass brush");
     live.shows([255, 2, 77]);
     live.x("windowsize % 90 120");
     live.shows([255, 2, 120]);
-    save(&desktop, "3", "\n");
+    save(desktop, "3", "\n");
     live.shows([255, 3, 120]);
     live.titled("recording");
     live.keys("g");

@@ -21,15 +21,19 @@ pub struct CallGraph<'a> {
     pub called: FxHashSet<&'a str>,
     /// Each call of a function such as `get_global_id`, with whether it asks about the first dimension.
     questions: Vec<(&'a str, bool)>,
+    /// Whether its items may know of their group, or work together in it.
+    pub may_use_groups: bool,
 }
 
 impl<'a> CallGraph<'a> {
     /// This goes by tokens, so that it holds for code that the parser left unread.
     pub fn new(kernel: &'a Function<'a>, functions: &Functions<'a>, tokens: &[Token<'a>]) -> Self {
-        let mut graph = Self { called: FxHashSet::default(), questions: Vec::new() };
+        let mut graph = Self { called: FxHashSet::default(), questions: Vec::new(), may_use_groups: false };
         let mut unvisited = vec![kernel];
         while let Some(function) = unvisited.pop() {
             let body = &tokens[function.tokens.clone()];
+            let parameters = function.parameters.iter().flat_map(|range| &tokens[range.clone()]);
+            graph.may_use_groups |= function.is_undecided || parameters.chain(body).any(is_about_groups);
             for (index, pair) in body.windows(2).enumerate() {
                 let name = pair[0].text;
                 if pair[1].text != "(" {
@@ -56,6 +60,13 @@ impl<'a> CallGraph<'a> {
                 && (asks("get_num_groups") || (asks("get_group_id") && !asks("get_global_id"))),
         }
     }
+}
+
+/// Whether `token` is one of OpenCL's words for a group, its memory or what its items do together.
+pub fn is_about_groups(token: &Token) -> bool {
+    const WORDS: [&str; 6] = ["local", "barrier", "get_global_linear_id", "get_group_id", "get_num_groups", "asm"];
+    const PARTS: [&str; 5] = ["get_local_", "_local_size", "work_group_", "sub_group", "__builtin_"];
+    WORDS.contains(&token.text.trim_matches('_')) || PARTS.iter().any(|part| token.text.contains(part))
 }
 
 /// Whether the argument that starts `tokens` is a zero, in any number of brackets.

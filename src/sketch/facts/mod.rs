@@ -59,6 +59,8 @@ pub struct KernelFacts {
     pub is_called: bool,
     /// Whether it asks for its place in the first dimension only.
     pub is_linear: bool,
+    /// The brace that opens its body, if it is proven to do the same in groups of any size.
+    pub brace_for_guard: Option<Position>,
     pub arguments: Vec<ArgumentFacts>,
     pub clues: KernelClues,
 }
@@ -158,10 +160,13 @@ impl Facts {
             ..Self::default()
         };
         let mut called = BTreeSet::new();
+        let has_unread_groups = has_unread_groups(tokens, &program);
         for kernel in program.functions.iter().filter(|function| function.is_kernel) {
             let graph = CallGraph::new(kernel, &functions, tokens);
             called.extend(graph.called.iter().copied());
-            facts.kernels.push(KernelFacts::new(kernel, &functions, &graph));
+            let is_free = !graph.may_use_groups && !has_unread_groups;
+            let brace_for_guard = is_free.then(|| tokens[kernel.tokens.start].position);
+            facts.kernels.push(KernelFacts { brace_for_guard, ..KernelFacts::new(kernel, &functions, &graph) });
             facts.note_argument_types(kernel, tokens, &program);
         }
         for kernel in &mut facts.kernels {
@@ -208,6 +213,7 @@ impl KernelFacts {
             name: kernel.name.text.into(),
             position: Some(kernel.name.position),
             is_called: false,
+            brace_for_guard: None,
             is_linear: trace.launch.is_linear,
             arguments: arguments.collect(),
             clues: KernelClues::new(&trace),
@@ -245,6 +251,21 @@ impl ArgumentFacts {
             clues: ArgumentClues::default(),
         }
     }
+}
+
+/// Whether code that the parser has left unread, and that any kernel may call, has to do with groups.
+fn has_unread_groups(tokens: &[Token], program: &TranslationUnit) -> bool {
+    let mut is_read = vec![false; tokens.len()];
+    for function in &program.functions {
+        for range in function.parameters.iter().chain([&function.tokens]) {
+            is_read[range.clone()].fill(true);
+        }
+    }
+    // An attribute that sets a kernel's group stands outside it, and the compiler tells of that.
+    let is_unread = |(token, is_read): (&Token, bool)| {
+        !is_read && !token.text.contains("work_group_size") && call_graph::is_about_groups(token)
+    };
+    tokens.iter().zip(is_read).any(is_unread)
 }
 
 fn macro_numbers<'a>(macros: &mut Macros<'a>, arena: &'a Bump) -> Vec<(String, u32)> {

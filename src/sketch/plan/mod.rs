@@ -69,6 +69,8 @@ pub struct Pass {
     pub repeat: u32,
     pub items: Items,
     pub group: Option<[usize; 2]>,
+    /// Whether its launch can be padded to whole groups.
+    pub is_guarded: bool,
     pub bindings: Vec<(Argument, Binding)>,
     /// The resources that it may change.
     pub writes: Vec<usize>,

@@ -25,6 +25,7 @@ impl Binder<'_> {
             repeat: value(&own.spec.repeat).unwrap_or(1),
             items: outline.items(index),
             group: own.group(),
+            is_guarded: own.signature.is_guarded,
             bindings: Vec::new(),
             writes: outline.uses_in(index).filter(|it| it.may_write()).filter_map(|it| it.resource).collect(),
             keeps: Vec::new(),

@@ -32,7 +32,7 @@ pub fn plan_of(sketch: &Sketch) -> Result<Plan> {
     let signature = |text: &str| {
         let (name, rest) = text.split_once('(').unwrap();
         let args = rest.split_once(')').unwrap().0.split(',').map(argument).collect();
-        Signature { name: name.into(), symbol: name.into(), args, group: None }
+        Signature { name: name.into(), symbol: name.into(), args, group: None, is_guarded: true }
     };
     revision.plan(&revision.source.text.split("kernel void ").skip(1).map(signature).collect::<Vec<_>>())
 }

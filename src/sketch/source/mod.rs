@@ -5,6 +5,7 @@
 
 mod assemble;
 mod condition;
+mod guards;
 mod lines;
 mod log;
 #[cfg(all(test, unix))]
@@ -14,6 +15,7 @@ mod predefined;
 use std::path::PathBuf;
 
 pub use assemble::{Assembled, Options, assemble};
+pub use guards::PADDING;
 use serde::{Deserialize, Serialize};
 
 use super::c::lex::Position;
