@@ -42,6 +42,7 @@ pub static PARSERS: [Parser; 5] = [
             "param width b choices=a,b",
             "palette strength=0.5",
             "fps 12",
+            "tune N 4,8",
             "input i=<sample.png>",
             "buffer b stride=4 order=columns fill=2 keep",
             "bind width width*4",

@@ -44,6 +44,8 @@ mod bench;
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
+mod compare;
+#[cfg(feature = "cli")]
 mod terminal;
 
 pub use diagnostic::{Diagnostic, Place, Severity};

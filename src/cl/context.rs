@@ -121,8 +121,16 @@ impl Event {
 
     /// The device's clock in nanoseconds when it got here, if it has and the driver says.
     pub fn time(&self) -> Option<u64> {
-        let end =
-            call("clGetEventProfilingInfo", || core::get_event_profiling_info(&**self.0, core::ProfilingInfo::End));
-        end.ok()?.time().ok()
+        self.clock(core::ProfilingInfo::End)
+    }
+
+    /// How long its command ran, if it has ended and the driver says.
+    #[cfg(feature = "window")]
+    pub fn duration(&self) -> Option<Duration> {
+        self.time()?.checked_sub(self.clock(core::ProfilingInfo::Start)?).map(Duration::from_nanos)
+    }
+
+    fn clock(&self, moment: core::ProfilingInfo) -> Option<u64> {
+        call("clGetEventProfilingInfo", || core::get_event_profiling_info(&**self.0, moment)).ok()?.time().ok()
     }
 }

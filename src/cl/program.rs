@@ -7,7 +7,7 @@ use ocl::{
     ffi,
 };
 
-use super::{Context, Handle, NO_EVENT, NO_WAIT, call, check};
+use super::{Context, Handle, NO_WAIT, call, check};
 use crate::{FaultError, Result, UsageError};
 
 pub struct Program(Handle<core::Program>);
@@ -140,16 +140,35 @@ impl Kernel {
     /// Launches over `items`, in one dimension if its height is 1. Where `group` doesn't divide them, they are padded
     /// to whole groups, and the amount of padding is the launch's offset.
     pub fn launch(&self, queue: &ocl::Queue, items: [usize; 2], group: Option<[usize; 2]>) -> Result<()> {
+        call("clEnqueueNDRangeKernel", || self.enqueue(queue, items, group, None))
+    }
+
+    /// [`Self::launch`], which gives an event to time it by.
+    #[cfg(feature = "sketch")]
+    pub fn launch_timed(
+        &self,
+        queue: &ocl::Queue,
+        items: [usize; 2],
+        group: Option<[usize; 2]>,
+    ) -> Result<super::Event> {
+        super::Event::of("clEnqueueNDRangeKernel", |event| self.enqueue(queue, items, group, Some(event)))
+    }
+
+    fn enqueue(
+        &self,
+        queue: &ocl::Queue,
+        items: [usize; 2],
+        group: Option<[usize; 2]>,
+        event: Option<&mut core::Event>,
+    ) -> core::Result<()> {
         let padded = [0, 1].map(|axis| items[axis].next_multiple_of(group.map_or(1, |group| group[axis])));
         let offset = (padded != items).then(|| [padded[0] - items[0], padded[1] - items[1], 0]);
         let dimensions = if padded[1] == 1 { 1 } else { 2 };
         let in_three = |[x, y]: [usize; 2]| [x, y, 1];
+        let group = group.map(in_three);
         // SAFETY: no host memory is involved. What a kernel does to its arguments is its author's affair, which is
         // why the program runs sketches in a child process.
-        call("clEnqueueNDRangeKernel", || unsafe {
-            let group = group.map(in_three);
-            core::enqueue_kernel(queue, &self.0, dimensions, offset, &in_three(padded), group, NO_WAIT, NO_EVENT)
-        })
+        unsafe { core::enqueue_kernel(queue, &self.0, dimensions, offset, &in_three(padded), group, NO_WAIT, event) }
     }
 
     pub fn set_all(&self, args: &[Arg]) -> Result<()> {

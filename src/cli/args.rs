@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::LazyLock, time::Duration};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, builder::PossibleValue, value_parser};
 
-use crate::{Route, Size, Sketch, gl::window::GlApi, sketch::quoted};
+use crate::{Route, Size, Sketch, compare::Variation, gl::window::GlApi, sketch::quoted};
 
 /// Live-code OpenCL kernels that draw straight into a window
 ///
@@ -33,6 +33,12 @@ pub enum Command {
     Check(CheckArgs),
     /// Export a picture, an animation or a video. Needs no display
     Render(RenderArgs),
+    /// Time sketches side by side, and count the pixels that differ. Needs no display
+    #[command(mut_arg("file", |arg| arg.required(true)))]
+    Compare(CompareArgs),
+    /// Search for the pragmas that make a sketch's kernels fastest
+    #[command(mut_arg("file", |arg| arg.required(true)))]
+    Tune(TuneArgs),
     /// Measure the frame time of every route
     Bench(BenchArgs),
     /// List the devices, and say which routes work and what to try
@@ -102,6 +108,36 @@ pub struct CheckArgs {
     #[command(flatten)]
     pub sketch: SketchArgs,
     /// Write pixcl's guesses into the file as pragmas, with the options given here that pragmas can hold
+    #[arg(long)]
+    pub write: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct CompareArgs {
+    #[command(flatten)]
+    pub sketch: SketchArgs,
+    /// The sketches to compare with the first
+    #[arg(value_name = "OTHER", value_hint = ValueHint::FilePath)]
+    pub others: Vec<PathBuf>,
+    /// Make a candidate for each value of `device`, `local`, `options`, a parameter or a macro
+    #[arg(long, value_name = "KEY=a,b,c")]
+    pub vary: Vec<Variation>,
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct TuneArgs {
+    #[command(flatten)]
+    pub sketch: SketchArgs,
+    /// End within this time
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "30")]
+    pub seconds: Duration,
+    /// Allow no pixel to differ. Otherwise 0.1% may differ visibly
+    #[arg(long)]
+    pub exact: bool,
+    /// Write the pragmas into the file
     #[arg(long)]
     pub write: bool,
 }

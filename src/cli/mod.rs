@@ -3,6 +3,7 @@
 mod args;
 mod bench;
 mod check;
+mod compare;
 mod doctor;
 mod failure;
 mod print;
@@ -136,6 +137,8 @@ fn work(cli: &Cli) -> Outcome<u8> {
         Some(Command::Check(args)) => check::run(args, &embedder),
         Some(Command::Render(args)) => render::run(args, briefing.stream, &embedder),
         Some(Command::Bench(args)) => bench::run(args, &embedder),
+        Some(Command::Compare(args)) => compare::compare(args, &embedder),
+        Some(Command::Tune(args)) => compare::tune(args, &embedder),
         None => view(&cli.window, briefing),
         _ => unreachable!("the other commands need no worker"),
     };

@@ -18,6 +18,8 @@ pub enum UsageError {
     UnknownKernel { name: String, explanation: String },
     #[error("cannot set {name}={value}: {explanation}")]
     BadValue { name: String, value: String, explanation: String },
+    #[error("cannot vary `{key}`: {explanation}")]
+    BadVariation { key: String, explanation: String },
     #[error("`{0}` is not a size: write WIDTHxHEIGHT, such as 320x180")]
     NotASize(String),
     #[error("{0} frames a second: there can be from 0.001 to 10000")]
@@ -146,6 +148,8 @@ pub enum FaultError {
     BinaryRefused { log: String },
     #[error("{launches} crashed at its trial frame ({how}): look for an access out of bounds")]
     TrialCrash { launches: String, how: String },
+    #[error("the time ran out before it had been built and run")]
+    OutOfTime,
     #[error("the build was killed: is the machine out of memory?")]
     BuildKilled,
     #[error("a frame had run for {} s when a newer save came", .0.as_secs())]

@@ -16,7 +16,7 @@ use crate::{
     Error, Frames, Result,
     cl::{Context, Device, Program},
     embedder::{Activity, Embedder, SharedEmbedder, Task, Watch},
-    run::{self, Reflection, Runner},
+    run::{self, Examiner, Reflection, Runner},
     sketch::{Picture, Revision},
 };
 
@@ -135,8 +135,14 @@ impl Workbench {
         if earlier.is_some() {
             runner.restart()?;
         }
+        let seed = trial.moment.seed;
         let frames = self.tried.insert(Frames::of(runner, trial.moment, trial.timeout, self.embedder.clone())?);
         frames.next().transpose()?;
+        if let Some(study) = trial.study {
+            return Examiner::new(frames.runner_mut(), seed, trial.timeout, &self.embedder)?
+                .make(study)
+                .map(Answer::Studied);
+        }
         let binary = if trial.wants_binary { Some(program.binary()?.into()) } else { None };
         Ok(Answer::Passed { binary, warnings: frames.take_warnings() })
     }

@@ -292,6 +292,7 @@ impl LoaderThread {
                 values: tuning.values,
                 timeout: self.opening.sketch.timeout,
                 wants_binary: loaded.is_none(),
+                study: None,
             });
         }
         // The viewer would otherwise stall to decode them.
@@ -322,6 +323,7 @@ impl LoaderThread {
                 self.draft().warnings.splice(..0, warnings);
                 self.load(binary.as_ref().map(|bytes| &bytes[..])).map(ReloadEvent::Passed)
             }
+            Some(Answer::Studied(_)) => unreachable!("the loader asks for no study"),
             Some(Answer::Mistakes(diagnostics)) => Err(Error::Sketch(diagnostics)),
             Some(Answer::Failed(reason)) => Ok(ReloadEvent::Broke(FaultError::Relayed(reason).into())),
             None => Ok(self.explain_end()),

@@ -27,6 +27,8 @@ pub mod worker;
 pub use loader::{Built, Conditions, Loader, Opening, Update};
 #[cfg(feature = "cli")]
 pub use {
+    helpers::Helpers,
     process::Process,
+    protocol::{Answer, Job, Trial},
     wire::{ROLE, send},
 };

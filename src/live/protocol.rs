@@ -7,7 +7,7 @@ use serde_bytes::ByteBuf;
 
 use crate::{
     Diagnostic, Size,
-    run::{Moment, Reflection},
+    run::{Findings, Moment, Reflection, Study},
     sketch::{
         Revision,
         plan::{Plan, Values},
@@ -33,6 +33,8 @@ pub struct Trial {
     pub timeout: Duration,
     /// Whether the viewer lacks the program.
     pub wants_binary: bool,
+    /// What to find out after the frame. The answer is then [`Answer::Studied`].
+    pub study: Option<Study>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +46,7 @@ pub enum Answer {
         binary: Option<ByteBuf>,
         warnings: Vec<Diagnostic>,
     },
+    Studied(Findings),
     Mistakes(Vec<Diagnostic>),
     Failed(String),
 }

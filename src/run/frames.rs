@@ -121,6 +121,11 @@ impl Frames {
         &self.runner
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn runner_mut(&mut self) -> &mut Runner {
+        &mut self.runner
+    }
+
     /// Frames of the same program under another `plan`, from the start.
     pub(super) fn fresh_copy(&self, plan: Plan, moment: Moment) -> Result<Self> {
         Self::of(self.runner.fresh_copy(Arc::new(plan))?, moment, self.timeout, self.embedder.clone())

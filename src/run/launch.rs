@@ -5,7 +5,7 @@ use ocl::core::{Mem, Status};
 use super::{Moment, groups, memory::ResourceMemory};
 use crate::{
     Error, Result, Size,
-    cl::{Arg, Buffer, Context, Kernel, Program, Sampler},
+    cl::{Arg, Buffer, Context, Event, Kernel, Program, Sampler},
     sketch::{
         Sampling,
         number::Number,
@@ -30,7 +30,9 @@ pub struct Launcher {
     kernel: Kernel,
     items: [usize; 2],
     /// With `None`, the driver chooses.
-    pub group: Option<[usize; 2]>,
+    group: Option<[usize; 2]>,
+    /// Its launches so far, while they are being timed.
+    pub launches: Option<Vec<Event>>,
     arguments: Vec<ArgumentState>,
 }
 
@@ -70,7 +72,7 @@ impl Launcher {
             }
             arguments.push(state);
         }
-        Ok(Self { kernel, items, group, arguments })
+        Ok(Self { kernel, items, group, launches: None, arguments })
     }
 
     /// Runs the pass, with all its repeats.
@@ -89,7 +91,13 @@ impl Launcher {
                 }
             }
             self.set_arguments(pass, sources, memories, iteration)?;
-            self.kernel.launch(sources.queue, self.items, self.group).map_err(|error| blame_group(pass, error))?;
+            let launched = match &mut self.launches {
+                Some(launches) => {
+                    self.kernel.launch_timed(sources.queue, self.items, self.group).map(|it| launches.push(it))
+                }
+                None => self.kernel.launch(sources.queue, self.items, self.group),
+            };
+            launched.map_err(|error| blame_group(pass, error))?;
         }
         Ok(())
     }

@@ -12,6 +12,9 @@ mod probe;
 mod runner;
 mod signatures;
 mod state;
+#[cfg(feature = "window")]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program's helpers make a study"))]
+mod study;
 mod survival;
 mod symptoms;
 
@@ -24,6 +27,10 @@ pub use frames::Frames;
 pub use frames::prepare;
 pub use moment::{Moment, Time};
 pub use runner::Runner;
+#[cfg(feature = "cli")]
+pub use study::{Examiner, Write};
+#[cfg(feature = "window")]
+pub use study::{Findings, Study};
 
 /// Whether a program has computed a frame before.
 #[derive(Clone, Copy, PartialEq)]

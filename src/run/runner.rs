@@ -193,6 +193,18 @@ impl Runner {
         Ok(())
     }
 
+    /// Forgets the launches so far, and says whether to keep those from now on for [`Self::launch_times`].
+    pub fn keep_launches(&mut self, should_keep: bool) {
+        for launcher in &mut self.launchers {
+            launcher.launches = should_keep.then(Vec::new);
+        }
+    }
+
+    /// How long the device took over the kept launches of each pass, which must have ended.
+    pub fn launch_times(&self) -> impl Iterator<Item = std::time::Duration> {
+        self.launchers.iter().map(|launcher| launcher.launches.iter().flatten().filter_map(Event::duration).sum())
+    }
+
     /// Whether the pass with this index runs once, and has done so.
     pub fn is_spent(&self, index: usize) -> bool {
         self.state.is_spent[index]

@@ -46,6 +46,8 @@ pub struct Sketch {
     pragmas: Vec<String>,
     kernel: Option<String>,
     defines: Vec<String>,
+    /// The macros whose values win over any `#define` in the files, each with its value.
+    pins: Vec<(String, String)>,
     include_dirs: Vec<PathBuf>,
     pub(crate) values: Vec<(String, String)>,
     pub(crate) seed: u64,
@@ -79,6 +81,7 @@ impl Sketch {
             pragmas: Vec::new(),
             kernel: None,
             defines: Vec::new(),
+            pins: Vec::new(),
             include_dirs: Vec::new(),
             values: Vec::new(),
             seed: 0,
@@ -113,6 +116,13 @@ impl Sketch {
     /// Defines a macro, given as `NAME` or `NAME=VALUE`.
     pub fn define(mut self, definition: impl Into<String>) -> Self {
         self.defines.push(definition.into());
+        self
+    }
+
+    /// Gives a macro this value, whatever the files say.
+    pub(crate) fn pin(mut self, name: &str, value: &str) -> Self {
+        self.pins.retain(|(pinned, _)| pinned != name);
+        self.pins.push((name.into(), value.into()));
         self
     }
 

@@ -71,7 +71,7 @@ impl Sketch {
 
     pub(super) fn assemble<'a>(&self, files: &mut Files, arena: &'a Bump) -> Result<Assembled<'a>> {
         let (path, text) = self.read(files)?;
-        let options = Options { defines: &self.defines, include_dirs: &self.include_dirs };
+        let options = Options { defines: &self.defines, pins: &self.pins, include_dirs: &self.include_dirs };
         Ok(source::assemble(&path, text, options, files, arena)?)
     }
 
@@ -103,6 +103,21 @@ impl Revision {
     /// The options for the driver's compiler, each with its place.
     pub fn build_options(&self) -> impl Iterator<Item = (&str, &Place)> {
         self.settings.options.iter().map(|option| (option.value.as_str(), &option.place))
+    }
+
+    /// Each macro that a `tune` pragma names, with the values to try.
+    pub fn tunable_macros(&self) -> Vec<(String, Vec<String>)> {
+        self.settings
+            .tunes
+            .iter()
+            .filter_map(|(name, values)| Some((name.clone(), values.as_ref()?.value.clone())))
+            .collect()
+    }
+
+    /// Whether a kernel's argument or a `param` pragma has this name.
+    pub fn has_number_called(&self, name: &str) -> bool {
+        let mut arguments = self.facts.kernels.iter().flat_map(|kernel| &kernel.arguments);
+        self.settings.params.contains_key(name) || arguments.any(|argument| argument.name == name)
     }
 
     /// What to say when the compiler has crashed on this revision, in the way that `how` names.

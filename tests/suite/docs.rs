@@ -33,7 +33,7 @@ fn every_sketch_and_command_runs() {
                 // A window must end, and a benchmark needn't be long.
                 let extra = match words(line)[0] {
                     "bench" if !line.contains("--sizes") => "--sizes 64x36 --frames 4",
-                    "new" | "check" | "render" | "doctor" | "gallery" => "",
+                    "new" | "check" | "compare" | "tune" | "render" | "doctor" | "gallery" => "",
                     _ => "--frames 4",
                 };
                 desktop.ok(&format!("{line} {extra}"));
@@ -50,7 +50,7 @@ fn the_man_page_the_completions_and_the_manual_have_every_option() {
     let man = sandbox.ok("man").out.replace("\\-", "-");
     let completions = sandbox.ok("completions zsh").out;
     let manual = include_str!("../../docs/command-line.md");
-    for command in ["", "new", "render", "bench", "doctor"] {
+    for command in ["", "new", "render", "compare", "tune", "bench", "doctor"] {
         let help = sandbox.ok(&format!("{command} -h")).out;
         for option in help
             .split_whitespace()

@@ -6,6 +6,7 @@ mod bad_input;
 mod bench;
 #[path = "../common/mod.rs"]
 mod common;
+mod compare;
 mod docs;
 mod export;
 mod faults;

@@ -121,7 +121,7 @@ impl<'a> Pragma<'a> {
         let mut words = Words::new(line)?;
         let kind = words.next("a pragma")?.text.to_lowercase();
         let mut pragma = Self { kind, name: String::new(), slots: Vec::new(), line: Some(line) };
-        if ["param", "pass", "image", "buffer", "sampler", "bind"].contains(&pragma.kind.as_str()) {
+        if ["param", "pass", "image", "buffer", "sampler", "bind", "tune"].contains(&pragma.kind.as_str()) {
             pragma.name = words.next("a name")?.text;
         }
         for (position, word) in words.take_rest().into_iter().enumerate() {
@@ -148,7 +148,7 @@ impl<'a> Pragma<'a> {
     }
 
     fn is_positional(&self) -> bool {
-        ["size", "param", "loop", "fps", "bind"].contains(&self.kind.as_str())
+        ["size", "param", "loop", "fps", "bind", "tune"].contains(&self.kind.as_str())
     }
 
     /// Whether it takes away what it doesn't repeat. A `param` with a default alone keeps its range.

@@ -143,6 +143,10 @@ impl Plan {
         self.guesses.iter().any(|guess| guess.topic != Topic::WholePicture) && self.warnings.is_empty()
     }
 
+    pub fn without_guesses(&self) -> Self {
+        Self { guesses: Vec::new(), ..self.clone() }
+    }
+
     /// The canvas when there is no window to follow.
     pub fn size_alone(&self) -> Size {
         self.size.unwrap_or(Self::DEFAULT_SIZE)

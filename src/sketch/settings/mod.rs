@@ -53,6 +53,8 @@ pub struct Settings {
     pub loop_seconds: Setting<f64>,
     pub alpha: bool,
     pub binds: BTreeMap<String, Setting<String>>,
+    /// The values for the tuner to try for each macro. The first is in use.
+    pub tunes: BTreeMap<String, Setting<Vec<String>>>,
     /// The options for the driver's compiler.
     pub options: Vec<Located<String>>,
 }

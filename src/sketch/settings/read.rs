@@ -85,7 +85,7 @@ fn range(word: &Word) -> Parsed<(f64, f64)> {
 type Reader = fn(&mut Settings, &mut Words) -> Parsed<()>;
 
 impl Settings {
-    const PRAGMAS: [(&str, Reader); 13] = [
+    const PRAGMAS: [(&str, Reader); 14] = [
         ("size", Self::read_size),
         ("param", Self::read_param),
         ("pass", Self::read_pass),
@@ -99,6 +99,7 @@ impl Settings {
         ("alpha", Self::read_alpha),
         ("bind", Self::read_bind),
         ("options", Self::read_options),
+        ("tune", Self::read_tune),
     ];
 
     pub fn read(&mut self, line: &PragmaLine) -> Parsed<()> {
@@ -277,6 +278,35 @@ impl Settings {
             source.parse::<Multiple>()?;
         }
         put(self.binds.entry(argument.text.clone()).or_default(), source.text, &argument)
+    }
+
+    /// The macro that `line` defines and its value, if it is a sound `tune` pragma.
+    pub fn tuned_macro(line: &PragmaLine) -> Option<(String, String)> {
+        if !line.is_ours || !line.text.split_whitespace().next()?.eq_ignore_ascii_case("tune") {
+            return None;
+        }
+        let mut settings = Self::default();
+        settings.read(line).ok()?;
+        let (name, values) = settings.tunes.pop_first()?;
+        Some((name, values?.value.swap_remove(0)))
+    }
+
+    fn read_tune(&mut self, words: &mut Words) -> Parsed<()> {
+        let name = words.next("a macro's name")?;
+        if name.origin != Origin::File {
+            return Err(name.place.error("`tune` belongs in a file: -D gives a macro a value"));
+        }
+        if !name.text.starts_with(|c: char| !c.is_ascii_digit())
+            || !name.text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        {
+            return Err(name.place.error(format!("`{}` is not a macro's name", name.text)));
+        }
+        let list = words.next("the values to try, such as 4,8,16")?;
+        let values: Vec<_> = list.text.split(',').map(String::from).collect();
+        if values.iter().any(String::is_empty) {
+            return Err(list.place.error("a value is missing between these commas"));
+        }
+        put(self.tunes.entry(name.text.clone()).or_default(), values, &name)
     }
 
     fn read_options(&mut self, words: &mut Words) -> Parsed<()> {

@@ -1,7 +1,7 @@
 //! The preprocessor's walk through a sketch: it joins the includes, gathers the pragmas and expands the code.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     io::ErrorKind,
     mem,
     path::{Path, PathBuf},
@@ -24,6 +24,7 @@ use crate::{
             macros::{self, Expanded, Macros},
         },
         files,
+        settings::Settings,
     },
 };
 
@@ -34,6 +35,8 @@ const MAX_INCLUDES: usize = 10_000;
 pub struct Options<'a> {
     /// Each is `NAME` or `NAME=VALUE`.
     pub defines: &'a [String],
+    /// Macros and their values, which no `#define` or `#undef` changes.
+    pub pins: &'a [(String, String)],
     pub include_dirs: &'a [PathBuf],
 }
 
@@ -67,15 +70,19 @@ pub fn assemble<'a>(
         opened: HashMap::new(),
         identities: HashMap::new(),
         includes: 0,
+        pinned: HashSet::new(),
+        given: HashSet::new(),
         include_dirs: options.include_dirs,
         files,
         arena,
     };
     for definition in options.defines {
         let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
-        let line = format!("#define {name} {}", value.replace(['\n', '\r'], " "));
-        let unit = assembler.add_unit(Path::new(&Place::command_line("").path), line)?;
-        assembler.walk(&unit, 1, Truth::True)?;
+        assembler.define(name, value)?;
+        assembler.given.insert(name.into());
+    }
+    for (name, value) in options.pins {
+        assembler.pin(name, value)?;
     }
     let main = assembler.add_unit(path, text)?;
     assembler.source.main = main.file;
@@ -104,6 +111,10 @@ struct Assembler<'a, 'call> {
     /// A number for each file, by whatever path it is reached.
     identities: HashMap<PathBuf, usize>,
     includes: usize,
+    /// The macros that no `#define` or `#undef` changes.
+    pinned: HashSet<String>,
+    /// The macros that were given with the sketch, which win over a `tune` pragma.
+    given: HashSet<String>,
     include_dirs: &'call [PathBuf],
     files: &'call mut Files,
     arena: &'a Bump,
@@ -150,6 +161,34 @@ impl<'a> Assembler<'a, '_> {
         self.source.files.push(file);
         self.opened.insert(path.into(), unit.clone());
         Ok(unit)
+    }
+
+    /// Defines a macro that no file does.
+    fn define(&mut self, name: &str, value: &str) -> Result<(), Diagnostic> {
+        self.walk_made_up(format!("#define {name} {}", value.replace(['\n', '\r'], " ")))
+    }
+
+    fn walk_made_up(&mut self, directive: String) -> Result<(), Diagnostic> {
+        let unit = self.add_unit(Path::new(&Place::command_line("").path), directive)?;
+        self.walk(&unit, 1, Truth::True)
+    }
+
+    /// Gives a macro this value for the rest of the sketch, unless it is pinned already.
+    fn pin(&mut self, name: &str, value: &str) -> Result<(), Diagnostic> {
+        self.walk_made_up(format!("#undef {name}"))?;
+        self.define(name, value)?;
+        self.pinned.insert(name.into());
+        Ok(())
+    }
+
+    /// Pins the macro of the newest pragma to its first value, if that is a `tune` pragma.
+    fn follow_tune(&mut self) -> Result<(), Diagnostic> {
+        match self.pragmas.last().and_then(Settings::tuned_macro) {
+            Some((name, _)) if self.given.contains(&name) => drop(self.pinned.insert(name)),
+            Some((name, value)) => self.pin(&name, &value)?,
+            None => {}
+        }
+        Ok(())
     }
 
     /// The user's place for an offset in the text of `line`.
@@ -306,6 +345,7 @@ impl<'a> Assembler<'a, '_> {
             }
             "include" => self.include(walk, line, rest.trim_start())?,
             "pragma" if !is_dead => self.pragma(walk, line, rest.trim_start())?,
+            "define" | "undef" if lex::tokens(rest).next().is_some_and(|it| self.pinned.contains(it.text)) => {}
             "define" | "undef" if !is_dead => {
                 self.expand_so_far();
                 let tokens = self.emit(walk.unit, line);
@@ -355,7 +395,7 @@ impl<'a> Assembler<'a, '_> {
             is_ours,
             origin: Origin::File,
         });
-        Ok(())
+        self.follow_tune()
     }
 
     fn include(&mut self, walk: &Walk<'a, '_>, line: &LogicalLine<'a>, operand: &'a str) -> Result<(), Diagnostic> {
@@ -440,7 +480,7 @@ mod tests {
         }
         let main = folder.path().join("main.cl");
         let arena = Bump::new();
-        let options = Options { defines: &["TWO=2".into()], include_dirs: &[] };
+        let options = Options { defines: &["TWO=2".into()], pins: &[], include_dirs: &[] };
         let assembled = assemble(&main, files[0].1.into(), options, &mut Files::default(), &arena)
             .map_err(|error| error.headline().replace(&format!("{}/", folder.path().display()), ""))?;
         let code = assembled.tokens.iter().map(|token| token.text.into());

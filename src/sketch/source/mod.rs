@@ -139,6 +139,11 @@ impl Source {
         Place { column: place.column, ..other.place(position) }
     }
 
+    /// Whether the code has this word in it.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|other| other == word)
+    }
+
     /// The first line of the main file, if that is a comment.
     pub fn summary(&self) -> String {
         let text = &self.files[self.main].text;

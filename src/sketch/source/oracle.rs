@@ -93,7 +93,7 @@ proptest! {
         prop_assume!(expected.is_some());
         let expected: Vec<_> = expected.unwrap().lines().flat_map(lex::tokens).map(unspaced).collect();
         let arena = Bump::new();
-        let options = Options { defines: &[], include_dirs: &[] };
+        let options = Options { defines: &[], pins: &[], include_dirs: &[] };
         let assembled = assemble(Path::new("a.cl"), text, options, &mut Files::default(), &arena).unwrap();
         prop_assert_eq!(assembled.tokens.into_iter().map(unspaced).collect::<Vec<_>>(), expected);
     }

@@ -1,0 +1,82 @@
+//! `pixcl compare` and `pixcl tune`. The kernels differ in speed so much that no machine can get their order wrong.
+
+use crate::common::*;
+
+/// `ROUNDS` only wastes time, and `SHADE` shows.
+const WASTEFUL: &str = "#pragma pixcl size 32x32
+#pragma pixcl tune ROUNDS 20000,5000,1
+#pragma pixcl tune SHADE 9,200
+#pragma pixcl pass fill
+#pragma pixcl pass show
+#define ROUNDS 7
+kernel void fill(global uint *waste, global int *shade, int width) {
+    int i = get_global_id(1) * width + get_global_id(0);
+    uint hash = i;
+    for (int round = 0; round < ROUNDS + (SHADE == 9) * 200; round++) hash = hash * hash + round;
+    waste[i] = hash;
+    shade[i] = SHADE;
+}
+kernel void show(global const int *shade, global uchar4 *screen, int width, int level) {
+    int i = get_global_id(1) * width + get_global_id(0);
+    screen[i] = (uchar4)(shade[i], i < 5 ? level : 0, 0, 255);
+}
+#pragma pixcl param level 1
+";
+
+fn compared(sandbox: &Sandbox, arguments: &str) -> Vec<serde_json::Value> {
+    sandbox.ok(&format!("compare {arguments} --json out.json"));
+    serde_json::from_slice::<serde_json::Value>(&sandbox.read("out.json")).unwrap()["candidates"]
+        .as_array()
+        .unwrap()
+        .clone()
+}
+
+#[test]
+fn candidates_are_timed_and_held_against_the_first() {
+    let sandbox = Sandbox::with(WASTEFUL);
+    let candidates = compared(&sandbox, "a.cl --vary ROUNDS=20000,1 --vary level=1,90");
+    let column = |key: &str| candidates.iter().map(|it| it[key].clone()).collect::<Vec<_>>();
+    assert_eq!(candidates[3]["name"], "a.cl ROUNDS=1 level=90");
+    assert_eq!(column("differing_pixels"), [0, 15, 0, 15]);
+    assert_eq!(
+        candidates[1]["first_difference"],
+        serde_json::json!({ "frame": 0, "pass": "show", "resource": "screen" })
+    );
+    assert_eq!(candidates[0]["ratio"], 1.0);
+    assert!(candidates[2]["ratio"].as_f64() < Some(1.0) && candidates[2]["kernel_ms"]["mean"].as_f64() > Some(0.0));
+    sandbox.fails("compare a.cl --vary NOPE=1,2", 2, "no such parameter or macro");
+    sandbox.fails("compare a.cl --json a.cl", 2, "would replace");
+}
+
+#[test]
+fn a_candidate_that_fails_is_listed_and_the_rest_go_on() {
+    let sandbox = Sandbox::with(solid("", "9"));
+    sandbox.write("broken.cl", "oops");
+    sandbox.write("crash.cl", solid(", global int *p", "p[1L << 40] = x"));
+    sandbox.write(
+        "hang.cl",
+        solid(", volatile global int *p", "f(p)")
+            .replace("kernel", "int f(volatile global int *p) { while (p[1] == 0); return 0; } kernel"),
+    );
+    let candidates = compared(&sandbox, "broken.cl a.cl crash.cl hang.cl a.cl --timeout 2");
+    let errors: Vec<_> = candidates.iter().map(|it| it["error"].as_str().unwrap_or("none")).collect();
+    for (error, part) in errors.iter().zip(["broken.cl:1:1: error", "none", "SIGSEGV", "2 s", "none"]) {
+        assert!(error.contains(part), "{errors:?}");
+    }
+    assert_eq!(candidates[4]["differing_pixels"], 0);
+}
+
+#[test]
+fn the_tuner_writes_what_is_faster_and_gives_the_same_picture() {
+    let sandbox = Sandbox::with(WASTEFUL);
+    let before = sandbox.render("a.cl");
+    let printed = sandbox.ok("tune a.cl --exact --seconds 600 --write").out;
+    assert!(
+        printed.contains("\n#pragma pixcl tune ROUNDS 1,20000,5000\n") && printed.contains("no pixel differs"),
+        "{printed}"
+    );
+    let written = String::from_utf8(sandbox.read("a.cl")).unwrap();
+    assert!(written.contains("tune ROUNDS 1,20000,5000\n#pragma pixcl tune SHADE 9,200\n"), "{written}");
+    assert!(sandbox.render("a.cl") == before);
+    sandbox.fails("tune plasma --write", 2, "has no file");
+}
