@@ -26,7 +26,7 @@ mod embedder;
 #[cfg(feature = "sketch")]
 mod run;
 #[cfg(feature = "sketch")]
-#[cfg_attr(not(feature = "cli"), expect(dead_code, unused_imports, reason = "the viewer and the program use the rest"))]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the viewer and the program use the rest"))]
 mod sketch;
 
 #[cfg(feature = "window")]

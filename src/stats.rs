@@ -23,7 +23,6 @@ pub fn mean(samples: &[f64]) -> Option<f64> {
 }
 
 /// The standard error of the mean, which takes at least two samples.
-#[cfg(feature = "cli")]
 pub fn standard_error(samples: &[f64]) -> Option<f64> {
     if samples.len() < 2 {
         return None;

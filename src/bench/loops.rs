@@ -44,7 +44,8 @@ pub struct Samples {
 }
 
 pub enum FrameLoop {
-    Route(Box<SharedTexture>),
+    /// The texture, and its number of frames in flight.
+    Route(Box<SharedTexture>, usize),
     Plain(PlainLoop),
 }
 
@@ -118,7 +119,9 @@ impl FrameLoop {
         let size = picture.size();
         let image = || Image::new(interop.cl(), size, Format::Rgba8);
         Ok(Self::Plain(match case {
-            Case::Route(route) => return Ok(Self::Route(interop.texture_on(route, size, in_flight)?.into())),
+            Case::Route(route) => {
+                return Ok(Self::Route(interop.texture_on(route, size, in_flight)?.into(), in_flight));
+            }
             Case::Textbook => {
                 interop.test(Route::GlSharing)?;
                 PlainLoop::Textbook(interop.ring(Route::GlSharing, Handover::Finish, size, 1)?)
@@ -137,11 +140,12 @@ impl FrameLoop {
     pub fn run(&mut self, fixture: &mut Fixture, count: u64, goal: Goal, samples: &mut Samples) -> Result<()> {
         let mut last = Instant::now();
         let mut submitted = 0;
+        let stride = self.stride();
         for frame in 0..count {
             let _watch = Watch::new(fixture.embedder, Task::Frame(fixture.timeout));
             let is_last = frame + 1 == count;
             match self {
-                Self::Route(texture) => {
+                Self::Route(texture, _) => {
                     texture.time_stages(goal == Goal::Stages);
                     while submitted < count && texture.wants_frame() {
                         let moment = fixture.moment(submitted);
@@ -151,13 +155,28 @@ impl FrameLoop {
                     draw_next(texture, fixture, is_last, samples)?;
                 }
                 // A floor waits now and then all the same, or its queue would grow without bound.
-                Self::Plain(plain) => plain.frame(fixture, frame, goal, is_last || frame % 256 == 255, samples)?,
+                Self::Plain(plain) => {
+                    plain.frame(fixture, frame, goal, is_last || (frame + 1) % stride == 0, samples)?;
+                }
             }
-            let now = Instant::now();
-            samples.intervals.push(stats::milliseconds(now - last));
-            last = now;
+            // Between two waits for the GPU, the clock sees only submissions, so those frames share the time evenly.
+            if is_last || (frame + 1) % stride == 0 {
+                let frames = frame % stride + 1;
+                let each = stats::milliseconds(last.elapsed()) / frames as f64;
+                samples.intervals.extend(std::iter::repeat_n(each, frames as usize));
+                last = Instant::now();
+            }
         }
         Ok(())
+    }
+
+    /// The number of frames from one wait for the GPU to the next.
+    fn stride(&self) -> u64 {
+        match self {
+            Self::Route(_, in_flight) => *in_flight as u64,
+            Self::Plain(PlainLoop::KernelOnly(_) | PlainLoop::DrawOnly(_)) => 256,
+            Self::Plain(_) => 1,
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use super::{
     case::Case,
     loops::{Fixture, FrameLoop, Goal, Samples},
-    report::{BenchReport, Machine, Measured, Skipped},
+    report::{BenchReport, Machine, Measured, PassTime, Skipped},
 };
 use crate::{
     Frames, Interop, Pixels, Result, Route, SharedTexture, Size, Sketch, cl,
@@ -82,7 +82,7 @@ pub fn run(gl: &Gl, options: &BenchOptions, embedder: &SharedEmbedder) -> Result
     let device = &interop.cl().device;
     let machine =
         Machine { gl: gl.renderer(), cl: device.name.clone(), driver: device.driver(), gl_api: gl.api().to_string() };
-    let mut report = BenchReport::new(machine, options.sketch.name());
+    let mut report = BenchReport::new(machine, options.sketch);
     if gl.is_software() || !device.is_gpu() {
         report.warnings.push("this run is software-rendered or computed on a CPU, and says nothing about a GPU".into());
     }
@@ -224,6 +224,11 @@ impl Contender {
         for (stage, time) in staged.times.iter().flat_map(|times| &times.stages) {
             *stages_ms.entry(stage.to_string()).or_default() += time / staged.times.len() as f64;
         }
+        let mut passes = Vec::new();
+        for (index, pass) in fixture.runner.plan.passes.iter().enumerate().filter(|(_, pass)| !pass.once) {
+            let times: Vec<_> = staged.times.iter().filter_map(|times| *times.passes.get(index)?).collect();
+            passes.extend(stats::mean(&times).map(|kernel_ms| PassTime { name: pass.name.clone(), kernel_ms }));
+        }
         let frames = self.samples.intervals.len();
         Ok(Measured {
             case: self.case.name().into(),
@@ -234,6 +239,7 @@ impl Contender {
             verified: self.is_verified,
             cpu_ms: self.cpu_ms / frames as f64,
             stages_ms,
+            passes,
             frame_ms: Summary::of(&self.samples.intervals),
             latency_ms: Summary::of(if self.case.is_floor() { &staged.latencies } else { &self.samples.latencies }),
             noise_ms: stats::standard_error(&self.round_means),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::case::Case;
 use crate::{
-    Error, Result, Size,
+    Error, Result, Size, Sketch,
     interop::Stage,
     sketch::{self, Files},
     stats::Summary,
@@ -20,6 +20,9 @@ pub struct BenchReport {
     pub machine: Machine,
     #[serde(default)]
     pub sketch: String,
+    /// The options that the sketch was run with, as far as they change its work.
+    #[serde(default)]
+    pub options: Vec<String>,
     pub results: Vec<Measured>,
     #[serde(default)]
     pub skipped: Vec<Skipped>,
@@ -50,11 +53,20 @@ pub struct Measured {
     pub cpu_ms: f64,
     /// The mean of each stage that the driver times.
     pub stages_ms: BTreeMap<String, f64>,
+    /// The mean of each pass that runs in every frame, on a route whose driver times them.
+    #[serde(default)]
+    pub passes: Vec<PassTime>,
     pub frame_ms: Summary,
     pub latency_ms: Summary,
     /// The standard error of the mean frame time, from the spread between rounds.
     #[serde(default)]
     pub noise_ms: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PassTime {
+    pub name: String,
+    pub kernel_ms: f64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,6 +98,18 @@ impl Measured {
         if self.in_flight > 1 { format!("{} ({} in flight)", self.case, self.in_flight) } else { self.case.clone() }
     }
 
+    /// How many times as fast as `other` it is, and two standard errors of that.
+    pub fn gain_over(&self, other: &Self) -> (f64, f64) {
+        let gain = other.frame_ms.mean / self.frame_ms.mean;
+        (gain, 2.0 * gain * self.noise().hypot(other.noise()))
+    }
+
+    /// Whether it differs from `other` by less than the noise.
+    pub fn ties_with(&self, other: &Self) -> bool {
+        let (gain, doubt) = self.gain_over(other);
+        (gain - 1.0).abs() <= doubt
+    }
+
     /// [`Self::noise_ms`] as a share of the mean.
     pub fn noise(&self) -> f64 {
         self.noise_ms.unwrap_or(0.0) / self.frame_ms.mean
@@ -93,11 +117,12 @@ impl Measured {
 }
 
 impl BenchReport {
-    pub fn new(machine: Machine, sketch: String) -> Self {
+    pub fn new(machine: Machine, sketch: &Sketch) -> Self {
         Self {
             schema: SCHEMA,
             machine,
-            sketch,
+            sketch: sketch.name(),
+            options: sketch.describe_options(),
             results: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),

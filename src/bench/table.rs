@@ -12,6 +12,11 @@ pub fn table(report: &BenchReport) -> String {
         format!("{} on {cl} (driver {driver}) and {gl} ({gl_api}). Times are in milliseconds.\n", report.sketch);
     for size in report.sizes() {
         text += &format!("\n{}\n", table_at(report, size).trim_fmt());
+        if let Some(result) = report.at(size).find(|result| result.passes.len() > 1) {
+            let passes: Vec<_> =
+                result.passes.iter().map(|pass| format!("{} {:.3}", pass.name, pass.kernel_ms)).collect();
+            text += &format!(" Passes on {}: {}\n", result.label(), passes.join(", "));
+        }
     }
     text += "\n";
     for skipped in &report.skipped {

@@ -4,7 +4,7 @@ use super::{
     case::Case,
     report::{BenchReport, Measured},
 };
-use crate::{Route, Size};
+use crate::{Route, SharedTexture, Size};
 
 /// A standard error above this share of the mean makes a run noisy.
 const NOISY: f64 = 0.05;
@@ -18,17 +18,22 @@ fn best(report: &BenchReport, size: Size, wanted: impl Fn(Case) -> bool) -> Opti
 
 /// How the speed of `one` stands to that of `other`, give or take two standard errors.
 fn ratio(one: &Measured, other: &Measured) -> String {
-    let ratio = other.frame_ms.mean / one.frame_ms.mean;
-    let doubt = match one.noise_ms {
-        Some(_) => format!(" ± {:.2}", 2.0 * ratio * one.noise().hypot(other.noise())),
-        None => String::new(),
-    };
-    format!("{ratio:.2}{doubt} times as fast as {}", other.label())
+    let (gain, doubt) = one.gain_over(other);
+    let figure = if one.noise_ms.is_some() { format!("{gain:.2} ± {doubt:.2}") } else { format!("{gain:.2}") };
+    if one.ties_with(other) {
+        format!("level with {} within the noise ({figure} times as fast)", other.label())
+    } else {
+        format!("{figure} times as fast as {}", other.label())
+    }
 }
 
 pub fn verdict(report: &BenchReport) -> Vec<String> {
     let mut lines: Vec<_> = report.sizes().into_iter().flat_map(|size| verdict_at(report, size)).collect();
-    lines.extend(Route::ALL.into_iter().filter(|route| !route.copies()).filter_map(|route| crossover(report, route)));
+    for route in Route::ALL.into_iter().filter(|route| !route.copies()) {
+        lines.extend(
+            [1, SharedTexture::MAX_IN_FLIGHT].into_iter().filter_map(|in_flight| crossover(report, route, in_flight)),
+        );
+    }
     lines
 }
 
@@ -36,11 +41,14 @@ fn verdict_at(report: &BenchReport, size: Size) -> Vec<String> {
     let of = |wanted| best(report, size, |case| case == wanted);
     let Some(fastest) = best(report, size, |case| matches!(case, Case::Route(_))) else { return Vec::new() };
     let time = fastest.frame_ms.mean;
-    let mut lines = vec![format!(
-        "At {size} the fastest route is {}: {time:.3} ms a frame, {:.0} fps.",
-        fastest.label(),
-        1000.0 / time
-    )];
+    let is_rival = |other: &&Measured| other.case != fastest.case && matches!(other.known_case(), Some(Case::Route(_)));
+    let level: Vec<_> =
+        report.at(size).filter(is_rival).filter(|it| it.ties_with(fastest)).map(Measured::label).collect();
+    let standing = match level[..] {
+        [] => format!("the fastest route is {}", fastest.label()),
+        _ => format!("{} is level with {} within the noise", fastest.label(), level.join(" and ")),
+    };
+    let mut lines = vec![format!("At {size} {standing}: {time:.3} ms a frame, {:.0} fps.", 1000.0 / time)];
 
     let interop = best(report, size, |case| matches!(case, Case::Route(route) if !route.copies()));
     if let (Some(kernel), Some(draw)) = (of(Case::KernelOnly), of(Case::DrawOnly)) {
@@ -72,14 +80,26 @@ struct Lead {
     time: f64,
 }
 
-/// Where `route` overtakes read-back. Both take a fixed time plus a time for each pixel, so it is interpolated by area.
-fn crossover(report: &BenchReport, route: Route) -> Option<String> {
-    let mean = |size, wanted| Some(best(report, size, |case| case == wanted)?.frame_ms.mean);
-    let lead = |size| Some(Lead { size, time: mean(size, READBACK)? - mean(size, Case::Route(route))? });
-    let leads: Vec<_> = report.sizes().into_iter().filter_map(lead).collect();
+/// Where `route` overtakes read-back, when both have this many frames `in_flight`. Both take a fixed time plus a time for
+/// each pixel, so it is interpolated by area.
+fn crossover(report: &BenchReport, route: Route, in_flight: usize) -> Option<String> {
+    let of = |size, case| report.at(size).find(|it| it.known_case() == Some(case) && it.in_flight == in_flight);
+    let mut leads = Vec::new();
+    let mut ties = Vec::new();
+    for size in report.sizes() {
+        match (of(size, Case::Route(route)), of(size, READBACK)) {
+            (Some(own), Some(other)) if own.ties_with(other) => ties.push(size.to_string()),
+            (Some(own), Some(other)) => leads.push(Lead { size, time: other.frame_ms.mean - own.frame_ms.mean }),
+            _ => {}
+        }
+    }
     let Some(&[small, large]) = leads.array_windows().find(|[a, b]| (a.time > 0.0) != (b.time > 0.0)) else {
         let comparison = if leads.first()?.time > 0.0 { "faster" } else { "slower" };
-        return Some(format!("{route} is {comparison} than readback at every size measured."));
+        let exception =
+            if ties.is_empty() { String::new() } else { format!(" but {}, where they are level", ties.join(" and ")) };
+        return Some(format!(
+            "With {in_flight} in flight, {route} is {comparison} than readback at every size measured{exception}."
+        ));
     };
     let share = small.time / (small.time - large.time);
     let area = small.size.area() as f64 + (large.size.area() - small.size.area()) as f64 * share;
@@ -87,7 +107,7 @@ fn crossover(report: &BenchReport, route: Route) -> Option<String> {
     let [width, height] =
         [large.size.width, large.size.height].map(|side| (f64::from(side) * scale / 10.0).round() * 10.0);
     let [winner, loser] = if large.time > 0.0 { [route, Route::Readback] } else { [Route::Readback, route] };
-    Some(format!("{winner} overtakes {loser} at about {width}x{height}."))
+    Some(format!("With {in_flight} in flight, {winner} overtakes {loser} at about {width}x{height}."))
 }
 
 pub fn noise_warning(report: &BenchReport) -> Option<String> {
@@ -114,8 +134,24 @@ mod tests {
             "  Interop is 0.50 ± 0.05 times as fast as readback (3 in flight).",
             "At 700x700 the fastest route is gl-sharing: 3.000 ms a frame, 333 fps.",
             "  Interop is 1.33 times as fast as readback (3 in flight).",
-            "gl-sharing overtakes readback at about 500x500.",
         ];
         assert_eq!(verdict(&report), expected);
+
+        let mut alike = report;
+        for result in &mut alike.results {
+            result.in_flight = 1;
+        }
+        assert_eq!(
+            verdict(&alike).last().unwrap(),
+            "With 1 in flight, gl-sharing overtakes readback at about 500x500."
+        );
+        for result in &mut alike.results {
+            result.noise_ms = Some(2.0);
+        }
+        let noisy = verdict(&alike).join("\n");
+        assert!(
+            noisy.contains("readback is level with gl-sharing within the noise") && !noisy.contains("fastest"),
+            "{noisy}"
+        );
     }
 }

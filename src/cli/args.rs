@@ -34,7 +34,7 @@ pub enum Command {
     /// Export a picture, an animation or a video. Needs no display
     Render(RenderArgs),
     /// Time sketches side by side, and count the pixels that differ. Needs no display
-    #[command(mut_arg("file", |arg| arg.required(true)))]
+    #[command(mut_arg("file", |arg| arg.required(true).index(1)))]
     Compare(CompareArgs),
     /// Search for the pragmas that make a sketch's kernels fastest
     #[command(mut_arg("file", |arg| arg.required(true)))]
@@ -117,7 +117,7 @@ pub struct CompareArgs {
     #[command(flatten)]
     pub sketch: SketchArgs,
     /// The sketches to compare with the first
-    #[arg(value_name = "OTHER", value_hint = ValueHint::FilePath)]
+    #[arg(index = 2, value_name = "OTHER", value_hint = ValueHint::FilePath)]
     pub others: Vec<PathBuf>,
     /// Make a candidate for each value of `device`, `local`, `options`, a parameter or a macro
     #[arg(long, value_name = "KEY=a,b,c")]

@@ -117,6 +117,15 @@ fn check(report: &BenchReport, baseline: &BenchReport, embedder: &dyn Embedder) 
     if baseline.machine != report.machine || !is_same_sketch {
         embedder.say(Severity::Warning, "the baseline is of another machine, driver or sketch");
     }
+    if baseline.options != report.options {
+        let list = |options: &[String]| if options.is_empty() { "none".into() } else { options.join(", ") };
+        let text = format!(
+            "the baseline lists other options ({}) than this run has ({})",
+            list(&baseline.options),
+            list(&report.options)
+        );
+        embedder.say(Severity::Warning, text);
+    }
     let Some(comparisons) = compare(report, baseline) else {
         return Err(Failure::Usage("the baseline has no case and size in common with this run".into()));
     };

@@ -12,7 +12,7 @@ use super::{
     difference::{Difference, Origin, Reference},
     race::{Lane, Race},
 };
-use crate::stats::Summary;
+use crate::{bench::report::PassTime, stats::Summary};
 
 const LEAST_ROUNDS: usize = 4;
 const MOST_ROUNDS: usize = 16;
@@ -39,12 +39,6 @@ pub struct Standing {
     differing_pixels: Option<usize>,
     visibly_differing_pixels: Option<usize>,
     first_difference: Option<Origin>,
-}
-
-#[derive(Serialize)]
-struct PassTime {
-    name: String,
-    kernel_ms: f64,
 }
 
 /// Compares `candidates` with the first of them that works.

@@ -75,19 +75,25 @@ impl Staging {
     /// Refuses to go on if the files called `names` would replace one of `others`, however either is reached.
     #[cfg(feature = "cli")]
     pub fn spare(&self, others: &[&Path], names: impl Iterator<Item = PathBuf>) -> Result<()> {
-        // In a folder that isn't there yet, the only thing to replace is another output.
-        let has_files = self.destination.exists();
-        let real_paths: Vec<_> = others.iter().map(|other| real(other).ok()).collect();
-        for target in names.take(if has_files { usize::MAX } else { 1 }).map(|name| self.target(&name)) {
-            let is_there = target.is_file();
-            for (other, real_path) in others.iter().zip(&real_paths) {
-                let is_same_file = is_there && same_file::is_same_file(other, &target).unwrap_or(false);
-                if is_same_file || real_path.as_ref() == Some(&target) {
-                    return Err(crate::UsageError::WouldReplaceInput(other.into()).into());
-                }
-            }
+        let mut targets = names.map(|name| self.target(&name)).peekable();
+        let Some(first) = targets.peek() else { return Ok(()) };
+        let refuse = |other: &Path| Err(crate::UsageError::WouldReplaceInput(other.into()).into());
+        // Another output isn't there yet, so it is known by its path.
+        if let Some(other) = others.iter().find(|other| real(other).is_ok_and(|path| path == *first)) {
+            return refuse(other);
         }
-        Ok(())
+        let same_as = |path: &Path| {
+            others.iter().find(|other| {
+                path.is_file() && other.is_file() && same_file::is_same_file(other, path).unwrap_or(false)
+            })
+        };
+        // A sequence may have very many names, which matter only if one of the others is in its folder.
+        let kind = |path: &Path| path.extension().map(OsStr::to_ascii_lowercase);
+        let mut neighbours = self.destination.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        if !neighbours.any(|path| kind(&path) == kind(first) && same_as(&path).is_some()) {
+            return Ok(());
+        }
+        targets.find_map(|target| same_as(&target)).map_or(Ok(()), |other| refuse(other))
     }
 
     /// Moves every file into place, over any that is there.

@@ -31,7 +31,6 @@ pub enum Container {
     Mp4,
     /// It is encoded in haste, and in one pass over the file, so that it is whole even if pixcl crashes.
     LiveMp4,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     WebM,
 }
 
@@ -66,7 +65,9 @@ impl Video {
             .stderr(log.try_clone().map_err(failed)?);
         // Ctrl-C is for pixcl, which then ends a recording in good order.
         #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        if container == Container::LiveMp4 {
+            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        }
         let ffmpeg = command.spawn().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => ExportError::NoFfmpeg.into(),
             _ => Error::io("start ffmpeg")(error),

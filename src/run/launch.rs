@@ -30,7 +30,7 @@ pub struct Launcher {
     kernel: Kernel,
     items: [usize; 2],
     /// With `None`, the driver chooses.
-    group: Option<[usize; 2]>,
+    pub group: Option<[usize; 2]>,
     /// Its launches so far, while they are being timed.
     pub launches: Option<Vec<Event>>,
     arguments: Vec<ArgumentState>,

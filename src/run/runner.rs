@@ -193,6 +193,11 @@ impl Runner {
         Ok(())
     }
 
+    /// The group of each pass. With `None`, the driver chooses.
+    pub fn groups(&self) -> impl Iterator<Item = Option<[usize; 2]>> {
+        self.launchers.iter().map(|launcher| launcher.group)
+    }
+
     /// Forgets the launches so far, and says whether to keep those from now on for [`Self::launch_times`].
     pub fn keep_launches(&mut self, should_keep: bool) {
         for launcher in &mut self.launchers {

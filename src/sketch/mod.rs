@@ -160,6 +160,18 @@ impl Sketch {
         }
     }
 
+    /// The options that change what its kernels do, apart from the size, in alphabetical order.
+    pub(crate) fn describe_options(&self) -> Vec<String> {
+        let pragmas = self.pragmas.iter().filter(|pragma| !pragma.starts_with("size ")).cloned();
+        let values = self.values.iter().map(|(name, value)| format!("set {name}={value}"));
+        let defines = self.defines.iter().map(|definition| format!("define {definition}"));
+        let kernel = self.kernel.iter().map(|name| format!("kernel {name}"));
+        let seed = (self.seed != 0).then(|| format!("seed {}", self.seed));
+        let mut options: Vec<_> = pragmas.chain(values).chain(defines).chain(kernel).chain(seed).collect();
+        options.sort();
+        options
+    }
+
     /// Another file, with only the options that aren't particular to this sketch.
     pub(crate) fn sibling(&self, path: &Path) -> Self {
         let Self { include_dirs, seed, device, timeout, .. } = self.clone();

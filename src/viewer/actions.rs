@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     Result, Route, Severity, Sketch,
+    run::Runner,
     sketch::{Change, Files},
 };
 
@@ -59,7 +60,10 @@ impl App {
             Action::Pause | Action::Step => {
                 clock.is_paused = action == Action::Step || !clock.is_paused;
                 // The frame that a pause ends on is computed with a checkpoint, so that it can be computed again.
-                self.pacing.wanted = Some(Wanted::Next);
+                let has_checkpoint = self.playback.runner.as_ref().is_some_and(Runner::has_checkpoint);
+                if action == Action::Step || !clock.is_paused || !has_checkpoint {
+                    self.pacing.wanted = Some(Wanted::Next);
+                }
             }
             Action::StepBack => self.step_back()?,
             Action::Restart => self.restart()?,

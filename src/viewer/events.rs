@@ -123,6 +123,7 @@ impl App {
             canvas: runner.canvas,
             scale: placement.scale(),
             inspected: runner.inspected,
+            groups: runner.groups().collect(),
         });
         let state = PanelState {
             name: self.name(),

@@ -109,6 +109,7 @@ impl App {
         self.playback.start(built.program, built.plan, self.area())?;
         let is_another = built.visit != self.playback.visit;
         self.playback.visit = built.visit;
+        self.history.change_program(!is_another);
         if was_running {
             let verb = if is_another { "opened" } else { "reloaded" };
             self.embedder.say(Severity::Note, format!("{verb} {}", self.name()));
@@ -155,7 +156,12 @@ impl App {
             }
         }
         for times in self.playback.take_times() {
-            self.history.add_times(times);
+            if let Some([before, after]) = self.history.add_times(times) {
+                self.status.notice(
+                    Severity::Note,
+                    format!("the kernels take {after:.3} ms, and took {before:.3} before the save"),
+                );
+            }
         }
         Ok(())
     }
@@ -175,10 +181,11 @@ impl App {
             self.pacing.frame_due = now;
             return 1;
         }
-        // A sketch that is faster than the display computes frames that are never shown, unless they are recorded.
-        let in_refresh = self.window.refresh.div_duration_f64(cadence.period).round() as u32;
-        let most = if self.captures.is_recording() { 1 } else { (in_refresh + 1).min(MOST_AT_ONCE) };
-        let count = self.pacing.take_frames(now, cadence.period, if in_refresh == 0 { 1 } else { most });
+        // A sketch that is faster than the display has frames that are never shown, unless they are recorded.
+        let in_refresh = self.window.refresh.div_duration_f64(cadence.period);
+        let is_faster = in_refresh > 1.05 && !self.captures.is_recording();
+        let most = if is_faster { (in_refresh as u32 + 2).min(MOST_AT_ONCE) } else { 1 };
+        let count = self.pacing.take_frames(now, cadence.period, most);
         count.max((wanted.is_some() && !can_repeat).into())
     }
 
@@ -207,6 +214,9 @@ impl App {
         if count == 0 {
             moment.time = clock.now(&plan);
             moments.push(moment.clone());
+        }
+        if !plan.is_simulation() {
+            moments.drain(..moments.len() - 1);
         }
         // A frame that stays on screen is computed with a checkpoint, so that a change can show in it.
         let stays = clock.is_paused || (count <= 1 && cadence.period > 2 * self.window.refresh);

@@ -84,9 +84,10 @@ impl App {
         // What the command line gave is not lost with the window.
         let given_mapping =
             if self.session.opened.is_none() { self.options.sketch.given_mapping() } else { Mapping::default() };
-        let unsaved = self.pragmas_beyond(&sketch.values, &given_mapping);
+        let mut unsaved = self.pragmas_beyond(&sketch.values, &given_mapping);
+        unsaved.extend(self.left_out_pragmas(&sketch.identity()));
         let file = KeptFile::of(&sketch);
-        self.note_farewell(file.as_ref().map_or_else(|| sketch.name(), |file| file.key.clone()), &unsaved);
+        self.note_farewell(sketch.identity(), &unsaved);
         let Some(file) = file else { return };
 
         // An offer that has had no answer is kept too, unless there is a newer value for the same thing.
@@ -99,6 +100,15 @@ impl App {
             self.status.notice(Severity::Warning, format!("unsaved values can't be kept: {error}"));
         }
         self.keeper.written = Some(kept);
+    }
+
+    /// What was last kept, for the sketch with this `key`, of the values whose pass has been left out since.
+    fn left_out_pragmas(&self, key: &str) -> Vec<String> {
+        let (Some(plan), Some((kept_key, pragmas))) = (&self.plan, &self.keeper.written) else { return Vec::new() };
+        let is_left_out =
+            |name: &str| self.session.work.tuning.values.contains_key(name) && plan.param_named(name).is_none();
+        let is_wanted = |pragma: &&String| Change::read(pragma).is_some_and(|it| it.subject().is_some_and(is_left_out));
+        if kept_key == key { pragmas.iter().filter(is_wanted).cloned().collect() } else { Vec::new() }
     }
 
     /// Forgets what is kept for the sketch that is open, because its values are now in a file.

@@ -6,7 +6,7 @@
 use std::{
     fs,
     io::{self, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use crate::{Error, Result, Sketch, sketch};
@@ -20,10 +20,7 @@ impl KeptFile {
     /// The file for `sketch`, unless the user has no state folder.
     pub fn of(sketch: &Sketch) -> Option<Self> {
         let folder = dirs::state_dir().or_else(dirs::data_local_dir)?.join("pixcl").join("kept");
-        let key = match sketch.own_file().map(Path::canonicalize) {
-            Some(Ok(path)) => path.to_string_lossy().into_owned(),
-            _ => format!("<{}>", sketch.name()),
-        };
+        let key = sketch.identity();
         // The name must be the same in every release, and CRC-32 is.
         let path = folder.join(format!("{:08x}.txt", crc32fast::hash(key.as_bytes())));
         Some(Self { key, path })

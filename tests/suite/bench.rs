@@ -61,7 +61,8 @@ fn a_baseline_shows_a_regression_and_is_never_lost_to_one() {
         format!("\u{feff}{report}")
     };
     sandbox.write("slow.json", scaled(1e4));
-    sandbox.ok(&format!("{QUICK} --baseline slow.json"));
+    let warned = sandbox.ok(&format!("{QUICK} --baseline slow.json --seed 3")).err;
+    assert!(warned.contains("the baseline lists other options (none) than this run has (seed 3)"), "{warned}");
     sandbox.write("fast.json", scaled(1e-4));
     sandbox.fails(&format!("{QUICK} --baseline fast.json --json fast.json"), 1, "a regression beyond the noise");
     assert_eq!(sandbox.read("fast.json"), scaled(1e-4).as_bytes());

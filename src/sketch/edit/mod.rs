@@ -32,6 +32,17 @@ impl Sketch {
         }
     }
 
+    /// Its real path or, if it has no file, its name in angle brackets.
+    pub(crate) fn identity(&self) -> String {
+        let path = match &self.main {
+            MainFile::Path(path) if path.is_file() => path.canonicalize().ok(),
+            // An editor's save can take the file away for a moment.
+            MainFile::Path(path) if path.extension() == Some("cl".as_ref()) => std::path::absolute(path).ok(),
+            _ => None,
+        };
+        path.map_or_else(|| format!("<{}>", self.name()), |path| path.to_string_lossy().into())
+    }
+
     /// The same options, with the file at `path`.
     pub(crate) fn moved_to(self, path: &Path) -> Self {
         Self { main: MainFile::Path(path.into()), ..self }

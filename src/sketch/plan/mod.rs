@@ -209,6 +209,15 @@ impl Plan {
         index == self.screen && self.resets_screen
     }
 
+    /// The bytes of the images and buffers that `pass` gets.
+    pub fn memory_of(&self, pass: &Pass, canvas: Size) -> usize {
+        let bytes = |(_, binding): &(Argument, Binding)| match *binding {
+            Binding::Resource(index) | Binding::Previous(index) => self.resources[index].shape.bytes(canvas),
+            _ => 0,
+        };
+        pass.bindings.iter().map(bytes).sum()
+    }
+
     pub fn resource_named(&self, name: &str) -> Option<usize> {
         self.resources.iter().position(|resource| resource.name == name)
     }

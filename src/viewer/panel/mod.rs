@@ -58,6 +58,8 @@ pub struct RunningSketch<'a> {
     /// How many of the window's pixels one of the canvas's takes.
     pub scale: f64,
     pub inspected: Option<usize>,
+    /// The group of each pass. With `None`, the driver chooses.
+    pub groups: Vec<Option<[usize; 2]>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -44,6 +44,10 @@ fn resources(ui: &mut Ui, state: &PanelState, running: &RunningSketch, actions: 
             if pass.repeat > 1 {
                 ui.weak(format!("{} times", pass.repeat));
             }
+            let groups =
+                running.groups[index].map_or("the driver's groups".into(), |[x, y]| format!("groups of {x}x{y}"));
+            let mebibytes = running.plan.memory_of(pass, running.canvas) as f64 / f64::from(1 << 20);
+            ui.weak(format!("{groups}, {mebibytes:.1} MiB"));
         });
     }
     for (index, resource) in running.plan.resources.iter().enumerate() {

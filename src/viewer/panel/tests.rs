@@ -39,7 +39,13 @@ fn panel(session: Session) -> Panel {
             home: Some("first".into()),
             session: &session,
             plan: Some(&plan),
-            running: Some(RunningSketch { plan: &plan, canvas: plan.size_alone(), scale: 1.0, inspected: None }),
+            running: Some(RunningSketch {
+                plan: &plan,
+                canvas: plan.size_alone(),
+                scale: 1.0,
+                inspected: None,
+                groups: vec![Some([16, 8])],
+            }),
             device: "a device",
             route: Route::Readback,
             failed_routes: vec![(Route::External, RouteError::NotOnThisSystem)],
@@ -89,6 +95,7 @@ fn set(name: &str, value: &str) -> Action {
 fn each_button_gives_its_action() {
     let mut panel = panel(Session::default());
     assert_eq!(click(&mut panel, "Pause"), [Action::Pause]);
+    assert!(panel.query_by_label("groups of 16x8, 5.0 MiB").is_some());
     assert_eq!(click(&mut panel, "Restart"), [Action::Restart]);
     assert_eq!(click(&mut panel, "gl-sharing"), [Action::Route(Route::GlSharing)]);
     assert_eq!(click(&mut panel, "external"), []);

@@ -27,6 +27,9 @@ pub fn show(ui: &mut Ui, state: &PanelState, actions: &mut Vec<Action>) {
     });
     ui.add(egui::Label::new(RichText::new(state.device).weak()).wrap());
     graph(ui, state.history);
+    if let Some([before, after]) = state.history.effect_of_save {
+        ui.label(format!("The last save took the kernels from {before:.3} to {after:.3} ms."));
+    }
     ui.horizontal_wrapped(|ui| {
         for &stage in Stage::VARIANTS {
             if let Some(time) = state.history.mean(|times| times.stages.get(&stage).copied()) {
