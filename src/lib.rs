@@ -26,6 +26,7 @@ mod embedder;
 #[cfg(feature = "sketch")]
 mod run;
 #[cfg(feature = "sketch")]
+#[cfg_attr(not(feature = "window"), expect(unused_imports, reason = "the viewer uses the rest"))]
 #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the viewer and the program use the rest"))]
 mod sketch;
 
