@@ -33,7 +33,8 @@ fn every_sketch_and_command_runs() {
                 // A window must end, and a benchmark needn't be long.
                 let extra = match words(line)[0] {
                     "bench" if !line.contains("--sizes") => "--sizes 64x36 --frames 4",
-                    "new" | "check" | "compare" | "tune" | "render" | "doctor" | "gallery" => "",
+                    "tune" => "--seconds 600",
+                    "new" | "check" | "compare" | "render" | "doctor" | "gallery" => "",
                     _ => "--frames 4",
                 };
                 desktop.ok(&format!("{line} {extra}"));
