@@ -85,10 +85,10 @@ impl App {
         let given_mapping =
             if self.session.opened.is_none() { self.options.sketch.given_mapping() } else { Mapping::default() };
         let mut unsaved = self.pragmas_beyond(&sketch.values, &given_mapping);
-        unsaved.extend(self.left_out_pragmas(&sketch.identity()));
-        let file = KeptFile::of(&sketch);
-        self.note_farewell(sketch.identity(), &unsaved);
-        let Some(file) = file else { return };
+        let key = sketch.identity();
+        unsaved.extend(self.left_out_pragmas(&key));
+        self.note_farewell(key, &unsaved);
+        let Some(file) = KeptFile::of(&sketch) else { return };
 
         // An offer that has had no answer is kept too, unless there is a newer value for the same thing.
         let subject = |pragma: &String| Change::read(pragma).map(|change| change.subject().map(String::from));

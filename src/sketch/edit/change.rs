@@ -70,8 +70,4 @@ impl Plan {
             }
         }
     }
-
-    pub fn param_named(&self, name: &str) -> Option<&Param> {
-        self.params.iter().find(|param| param.name == name)
-    }
 }

@@ -203,8 +203,12 @@ impl Plan {
         Ok(values)
     }
 
+    pub fn param_named(&self, name: &str) -> Option<&Param> {
+        self.params.iter().find(|param| param.name == name)
+    }
+
     fn read_value(&self, name: &str, text: &str) -> Result<Literal, String> {
-        let Some(param) = self.params.iter().find(|param| param.name == name) else {
+        let Some(param) = self.param_named(name) else {
             return Err(suggest::unknown("parameter", name, self.params.iter().map(|param| param.name.as_str())));
         };
         let literal = text.parse()?;
