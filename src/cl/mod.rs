@@ -17,6 +17,8 @@ pub use context::{Context, Event, Queue, flush};
 pub use device::Device;
 pub use memory::{Image, Pinned};
 use ocl::core;
+#[cfg(feature = "window")]
+pub use program::Binary;
 pub use program::{Arg, Kernel, Program};
 #[cfg(feature = "sketch")]
 pub use {

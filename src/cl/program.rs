@@ -10,7 +10,20 @@ use ocl::{
 use super::{Context, Handle, NO_WAIT, call, check};
 use crate::{FaultError, Result, UsageError};
 
-pub struct Program(Handle<core::Program>);
+pub struct Program {
+    handle: Handle<core::Program>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program's helpers hand a binary over"))]
+    options: String,
+}
+
+/// A compiled program, for another process that has the same device.
+#[cfg(feature = "window")]
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Binary {
+    bytes: serde_bytes::ByteBuf,
+    /// NVIDIA's binary is assembly, and its cache has the machine code only under the same options.
+    options: String,
+}
 
 /// Reads a string of any length with a `clGet...Info` call that is given a size, a place and a place for the size.
 pub(super) fn read_text(
@@ -29,7 +42,7 @@ impl Program {
     pub fn compile(context: &Context, source: &str, options: &str) -> Result<(Option<Self>, String)> {
         let source = CString::new(source).map_err(|_| UsageError::NulByte)?;
         let program = call("clCreateProgramWithSource", || core::create_program_with_source(context.ocl(), &[source]))?;
-        Self(program.into()).build(context, options)
+        Self::build(program, context, options)
     }
 
     /// Compiles one of pixcl's own sources.
@@ -40,17 +53,18 @@ impl Program {
 
     /// Loads what [`Self::binary`] gave on the same device, perhaps in another process.
     #[cfg(feature = "window")]
-    pub fn load(context: &Context, binary: &[u8]) -> Result<Self> {
+    pub fn load(context: &Context, binary: &Binary) -> Result<Self> {
         let program = call("clCreateProgramWithBinary", || {
-            core::create_program_with_binary(context.ocl(), &[context.device.id], &[binary])
+            core::create_program_with_binary(context.ocl(), &[context.device.id], &[&binary.bytes])
         })?;
-        let (program, log) = Self(program.into()).build(context, "")?;
+        let (program, log) = Self::build(program, context, &binary.options)?;
         program.ok_or_else(|| FaultError::BinaryRefused { log }.into())
     }
 
     /// Builds with raw calls, because `ocl` drops warnings and takes a failure with an empty log for success.
-    fn build(self, context: &Context, options: &str) -> Result<(Option<Self>, String)> {
-        let program = self.0.as_ptr();
+    fn build(unbuilt: core::Program, context: &Context, options: &str) -> Result<(Option<Self>, String)> {
+        let built = Self { handle: unbuilt.into(), options: options.into() };
+        let program = built.handle.as_ptr();
         let device = context.device.id.as_raw();
         let options = CString::new(options).map_err(|_| UsageError::NulByte)?;
         let start = std::time::Instant::now();
@@ -72,13 +86,15 @@ impl Program {
             return Ok((None, log));
         }
         check("clBuildProgram", status)?;
-        Ok((Some(self), log))
+        Ok((Some(built), log))
     }
 
     #[cfg(feature = "cli")]
-    pub fn binary(&self) -> Result<Vec<u8>> {
-        match call("clGetProgramInfo", || core::get_program_info(&self.0, core::ProgramInfo::Binaries))? {
-            core::ProgramInfoResult::Binaries(mut binaries) if !binaries.is_empty() => Ok(binaries.swap_remove(0)),
+    pub fn binary(&self) -> Result<Binary> {
+        match call("clGetProgramInfo", || core::get_program_info(&self.handle, core::ProgramInfo::Binaries))? {
+            core::ProgramInfoResult::Binaries(mut binaries) if !binaries.is_empty() => {
+                Ok(Binary { bytes: binaries.swap_remove(0).into(), options: self.options.clone() })
+            }
             _ => Err(FaultError::Call { call: "clGetProgramInfo", reason: "it gave no binary".into() }.into()),
         }
     }
@@ -87,13 +103,13 @@ impl Program {
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         // SAFETY: `read_text` passes a place of the size that it names.
         let names = read_text("clGetProgramInfo", |size, text, length| unsafe {
-            ffi::clGetProgramInfo(self.0.as_ptr(), ffi::CL_PROGRAM_KERNEL_NAMES, size, text, length)
+            ffi::clGetProgramInfo(self.handle.as_ptr(), ffi::CL_PROGRAM_KERNEL_NAMES, size, text, length)
         })?;
         Ok(names.split(';').filter(|name| !name.is_empty()).map(String::from).collect())
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        Ok(Kernel(call("clCreateKernel", || core::create_kernel(&self.0, name))?.into()))
+        Ok(Kernel(call("clCreateKernel", || core::create_kernel(&self.handle, name))?.into()))
     }
 }
 

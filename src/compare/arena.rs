@@ -6,7 +6,7 @@ use super::Candidate;
 use crate::{
     Error, FaultError, Result,
     cl::Device,
-    live::{Answer, Helpers, Job, Trial},
+    live::{Answer, Heard, Helpers, Trial},
     run::{Findings, Moment, Reflection, Study},
     sketch::{
         Files, Revision,
@@ -91,8 +91,7 @@ impl Arena {
             return Ok(index);
         }
         let mut helpers = Helpers::start()?;
-        let timeout = candidate.sketch.timeout;
-        helpers.build(&Job::Build { revision: revision.without_pictures().into(), device: device.index, timeout })?;
+        helpers.build(revision, device.index, candidate.sketch.timeout)?;
         self.builds.push(Build { revision: revision.clone(), device: device.index, helpers, outcome: None });
         Ok(self.builds.len() - 1)
     }
@@ -146,24 +145,16 @@ impl Build {
     fn hear(&mut self, deadline: Option<Instant>) -> Result<Answer> {
         let answers = self.helpers.answers();
         let expiry = deadline.map_or_else(crossbeam_channel::never, crossbeam_channel::at);
-        let mut launches = None;
         loop {
             let answer = crossbeam_channel::select_biased! {
                 recv(answers) -> answer => answer.ok(),
                 recv(expiry) -> _ => return Err(FaultError::OutOfTime.into()),
             };
-            match answer {
-                Some(Answer::Launching(text)) => launches = Some(text),
-                Some(Answer::Mistakes(diagnostics)) => return Err(Error::Sketch(diagnostics)),
-                Some(Answer::Failed(reason)) => return Err(FaultError::Relayed(reason).into()),
-                Some(answer) => return Ok(answer),
-                None => {
-                    return Err(match (self.helpers.crash(), launches) {
-                        (Some(how), Some(launches)) => FaultError::TrialCrash { launches, how }.into(),
-                        (Some(how), None) => Error::Sketch(self.revision.explain_crash(&how)),
-                        (None, _) => FaultError::BuildKilled.into(),
-                    });
-                }
+            match self.helpers.hear(answer) {
+                Heard::Progress => {}
+                Heard::Answer(answer) => return Ok(answer),
+                Heard::Refused(error) | Heard::Broke(error) => return Err(error),
+                Heard::Killed => return Err(FaultError::BuildKilled.into()),
             }
         }
     }

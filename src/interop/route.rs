@@ -62,6 +62,16 @@ pub enum Batching {
 pub trait Ring {
     fn batching(&self) -> Batching;
 
+    /// Whether `acquire` itself makes OpenCL wait for the draws so far, so that the caller needn't.
+    fn waits_for_gl(&self) -> bool {
+        false
+    }
+
+    /// Whether `release` may not return until the queue's kernels have ended.
+    fn release_may_block(&self) -> bool {
+        false
+    }
+
     fn image(&self, slot: usize) -> &Image;
 
     fn texture(&self, slot: usize) -> &Texture;

@@ -86,6 +86,7 @@ pub struct SharedRing {
     images: Vec<Image>,
     textures: Vec<Texture>,
     handover: Handover,
+    release_may_block: bool,
     gl: Gl,
 }
 
@@ -102,7 +103,10 @@ impl SharedRing {
                 Ok(Image::shared(mem, size))
             })
         };
-        Ok(Self { images: textures.iter().map(share).collect::<Result<_>>()?, textures, handover, gl: gl.clone() })
+        let images = textures.iter().map(share).collect::<Result<_>>()?;
+        // Intel's release blocks, and so does AMD's on Windows. Only NVIDIA's has been seen not to.
+        let release_may_block = !cl.device.platform_name.contains("NVIDIA");
+        Ok(Self { images, textures, handover, release_may_block, gl: gl.clone() })
     }
 
     /// Cloning can panic as `ocl`'s calls can, so this belongs inside a `call`.
@@ -114,6 +118,14 @@ impl SharedRing {
 impl Ring for SharedRing {
     fn batching(&self) -> Batching {
         Batching::Whole
+    }
+
+    fn waits_for_gl(&self) -> bool {
+        self.handover == Handover::Implicit
+    }
+
+    fn release_may_block(&self) -> bool {
+        self.release_may_block
     }
 
     fn image(&self, slot: usize) -> &Image {

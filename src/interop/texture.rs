@@ -60,6 +60,8 @@ struct Batch {
     slots: Vec<usize>,
     /// The frames that have been enqueued into the first of those slots.
     frames: Vec<Flight>,
+    /// The end of those frames, if the batch is complete and its release has been put off until then.
+    computed: Option<Event>,
 }
 
 struct Released {
@@ -132,8 +134,10 @@ impl SharedTexture {
     /// Whether to compute another frame before presenting one. For the highest frame rate, acquire while this holds
     /// and then present once: the GPU then does several frames for each switch between OpenCL and OpenGL.
     pub fn wants_frame(&mut self) -> bool {
-        self.batch.is_some()
-            || self.computing.is_empty()
+        if let Some(batch) = &self.batch {
+            return batch.computed.is_none();
+        }
+        self.computing.is_empty()
             || (self.ring().batching() == Batching::Single && self.gl.ensure_current().is_ok() && self.has_room())
     }
 
@@ -145,6 +149,9 @@ impl SharedTexture {
         self.gl.ensure_current()?;
         if self.batch.as_ref().is_none_or(|batch| batch.queue.as_ptr() != queue.as_ptr()) {
             self.cl.check_queue(queue)?;
+            self.release_batch()?;
+        }
+        if self.batch.as_ref().is_some_and(|batch| batch.computed.is_some()) {
             self.release_batch()?;
         }
         if !self.make_room(Patience::Wait) {
@@ -166,7 +173,7 @@ impl SharedTexture {
         let slots: Vec<_> = (self.next..).take(count).map(|slot| slot % (self.depth + 1)).collect();
         let own = cl::call("clRetainCommandQueue", || Ok(queue.clone().into()))?;
         self.ring_mut().acquire(queue, &slots)?;
-        self.batch = Some(Batch { queue: own, frames: Vec::new(), slots });
+        self.batch = Some(Batch { queue: own, frames: Vec::new(), slots, computed: None });
         Ok(())
     }
 
@@ -175,12 +182,26 @@ impl SharedTexture {
         let Some(batch) = &mut self.batch else { return Ok(()) };
         self.next = (flight.slot + 1) % (self.depth + 1);
         batch.frames.push(flight);
-        if batch.frames.len() == batch.slots.len() { self.release_batch() } else { cl::flush(&batch.queue) }
+        if batch.frames.len() == batch.slots.len() { self.end_batch() } else { cl::flush(&batch.queue) }
+    }
+
+    /// Takes no more frames into the batch, and releases it as soon as that can't block.
+    fn end_batch(&mut self) -> Result<()> {
+        let may_block = self.ring().release_may_block();
+        let Some(batch) = &mut self.batch else { return Ok(()) };
+        if may_block && batch.computed.is_none() {
+            batch.computed = Some(Event::marker(&batch.queue)?);
+            cl::flush(&batch.queue)?;
+        }
+        match &batch.computed {
+            Some(computed) if !computed.is_done()? => Ok(()),
+            _ => self.release_batch(),
+        }
     }
 
     /// Hands the slots that OpenCL holds back to GL.
     fn release_batch(&mut self) -> Result<()> {
-        let Some(Batch { queue, mut frames, mut slots }) = self.batch.take() else { return Ok(()) };
+        let Some(Batch { queue, mut frames, mut slots, .. }) = self.batch.take() else { return Ok(()) };
         let event = self.ring_mut().release(&queue, &slots)?;
         let Some(last) = frames.last_mut() else {
             // Its `Acquired` was forgotten, so no frame will carry the event.
@@ -251,7 +272,11 @@ impl SharedTexture {
     fn make_room(&mut self, patience: Patience) -> bool {
         let computed = self.computing.len() + self.batch.as_ref().map_or(0, |batch| batch.frames.len());
         let needs_idle = self.batch.is_none() && self.ring().batching() == Batching::WholeWhenIdle;
-        while computed + self.drawing.len() == self.depth || (needs_idle && !self.drawing.is_empty()) {
+        // A wait for the last draw, on top of the driver's own in the acquire, costs NVIDIA's GPU 0.1 ms of idling.
+        let left_to_driver = usize::from(patience == Patience::Wait && self.ring().waits_for_gl());
+        while computed + self.drawing.len().saturating_sub(left_to_driver) >= self.depth
+            || (needs_idle && !self.drawing.is_empty())
+        {
             if !self.land(patience) {
                 return false;
             }
@@ -266,8 +291,8 @@ impl SharedTexture {
 
     /// Whether OpenCL has finished the frame that [`Self::present`] would give.
     pub(crate) fn is_ready(&mut self) -> Result<bool> {
-        self.release_batch()?;
-        self.computing.front().map_or(Ok(true), |released| released.event.is_done())
+        self.end_batch()?;
+        self.computing.front().map_or(Ok(self.batch.is_none()), |released| released.event.is_done())
     }
 
     /// Takes the oldest presented frame out of flight once it has been drawn, and says whether it has done so.
@@ -285,6 +310,21 @@ impl SharedTexture {
         }
         self.landed.push_back(Landed { latency, times: flight.marks.map(|marks| marks.times(self.route)) });
         true
+    }
+
+    /// Waits until OpenCL has finished with every slot, but not for ever.
+    fn settle(&mut self) -> Result<()> {
+        const LIMIT: Duration = Duration::from_secs(60);
+        self.gl.ensure_current()?;
+        self.end_batch()?;
+        if let Some(Batch { computed: Some(computed), .. }) = &self.batch {
+            computed.wait_within(LIMIT)?;
+        }
+        self.release_batch()?;
+        for released in &self.computing {
+            released.event.wait_within(LIMIT)?;
+        }
+        Ok(())
     }
 
     /// Waits until every presented frame has been drawn.
@@ -308,8 +348,7 @@ impl SharedTexture {
 
 impl Drop for SharedTexture {
     fn drop(&mut self) {
-        let is_done = self.gl.ensure_current().and_then(|()| self.release_batch()).is_ok()
-            && self.computing.iter().all(|released| released.event.wait_within(Duration::from_secs(60)).is_ok());
+        let is_done = self.settle().is_ok();
         if is_done {
             self.gl.drain();
         } else {

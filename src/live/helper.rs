@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     sync::{Arc, Mutex},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use super::{
@@ -137,13 +137,15 @@ impl Workbench {
         }
         let seed = trial.moment.seed;
         let frames = self.tried.insert(Frames::of(runner, trial.moment, trial.timeout, self.embedder.clone())?);
+        let start = Instant::now();
         frames.next().transpose()?;
+        let took = start.elapsed();
         if let Some(study) = trial.study {
             return Examiner::new(frames.runner_mut(), seed, trial.timeout, &self.embedder)?
                 .make(study)
                 .map(Answer::Studied);
         }
-        let binary = if trial.wants_binary { Some(program.binary()?.into()) } else { None };
-        Ok(Answer::Passed { binary, warnings: frames.take_warnings() })
+        let binary = if trial.wants_binary { Some(program.binary()?) } else { None };
+        Ok(Answer::Passed { binary, took, warnings: frames.take_warnings() })
     }
 }

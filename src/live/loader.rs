@@ -9,14 +9,15 @@ use std::{
 use crossbeam_channel::{Receiver, Sender, never, select_biased};
 
 use super::{
-    helpers::Helpers,
-    protocol::{Answer, Job, Trial},
+    drafter::Drafter,
+    helpers::{Heard, Helpers},
+    protocol::{Answer, Trial},
     reload::{Effect, Purpose, Reload, ReloadEvent},
     watch::WatchedFiles,
 };
 use crate::{
-    Diagnostic, Error, FaultError, Result, Size, Sketch,
-    cl::{Context, Program},
+    Diagnostic, Error, Result, Size, Sketch,
+    cl::{Binary, Context, Program},
     run::{self, Moment, Reflection},
     sketch::{
         Files, Revision,
@@ -64,10 +65,13 @@ pub enum Update {
         visit: u32,
     },
     Held,
+    /// The build goes on, and this can be shown meanwhile.
+    Draft(Built),
     Ready(Built),
     Failed(Error),
 }
 
+#[derive(Clone)]
 pub struct Built {
     pub program: Arc<Program>,
     pub plan: Arc<Plan>,
@@ -75,6 +79,8 @@ pub struct Built {
     /// A hash of every file that the sketch read.
     pub fingerprint: u64,
     pub visit: u32,
+    /// Whether it was built without optimisation, to stand in until the real build is ready.
+    pub is_draft: bool,
 }
 
 pub struct Loader {
@@ -97,10 +103,11 @@ impl Loader {
             let opening = Opening { sketch: Sketch::default(), visit: 0, stopped: None, read: None };
             let mut work = LoaderThread {
                 state: Reload::Settled,
+                drafter: Drafter::new(has_helpers && context.device.is_gpu()),
                 context,
                 opening,
                 files,
-                draft: None,
+                newest: None,
                 loaded: None,
                 helpers,
                 conditions: shared,
@@ -145,12 +152,10 @@ impl Drop for Loader {
 }
 
 /// The newest revision, and what has been found out about it so far.
-struct Draft {
+struct Newest {
     revision: Arc<Revision>,
     plan: Option<Arc<Plan>>,
     warnings: Vec<Diagnostic>,
-    /// The passes that its trial may be running.
-    launches: Option<String>,
 }
 
 type LoaderEvent = ReloadEvent<Arc<Program>>;
@@ -160,10 +165,11 @@ struct LoaderThread {
     context: Context,
     opening: Opening,
     files: WatchedFiles,
-    draft: Option<Draft>,
+    newest: Option<Newest>,
     /// The last program that this process has built or loaded, and the revision that it is of.
     loaded: Option<(Arc<Revision>, Arc<Program>)>,
     helpers: Option<Helpers>,
+    drafter: Drafter,
     conditions: Arc<Mutex<Conditions>>,
     publish: Box<dyn Fn(Update)>,
 }
@@ -172,8 +178,9 @@ impl LoaderThread {
     fn run(&mut self, requests: &Receiver<Request>) {
         loop {
             let answers = self.helpers.as_ref().map_or_else(never, Helpers::answers);
-            let needs_spare = !self.state.is_busy() && self.helpers.as_ref().is_some_and(|it| !it.has_spare());
-            let idle = if needs_spare { crossbeam_channel::after(IDLE) } else { never() };
+            let lacks_spare = self.helpers.as_ref().is_some_and(|it| !it.has_spare());
+            let needs_helper = !self.state.is_busy() && (lacks_spare || self.drafter.lacks_helper());
+            let idle = if needs_helper { crossbeam_channel::after(IDLE) } else { never() };
             let event = select_biased! {
                 recv(requests) -> request => match request {
                     Ok(Request::Open(opening)) => {
@@ -185,8 +192,18 @@ impl LoaderThread {
                 },
                 recv(self.files.touched()) -> _ => self.files.have_changed().then(|| self.read()),
                 recv(answers) -> answer => self.hear(answer.ok()),
+                recv(self.drafter.answers()) -> answer => {
+                    if let Err(error) = self.hear_draft(answer.ok()) {
+                        log::debug!("the draft is dropped: {error}");
+                        self.drafter.stop();
+                    }
+                    None
+                }
                 recv(idle) -> _ => {
-                    self.helpers.as_mut().map(Helpers::start_spare);
+                    match &mut self.helpers {
+                        Some(helpers) if lacks_spare && !self.drafter.lacks_helper() => helpers.start_spare(),
+                        _ => self.drafter.start_helper(),
+                    }
                     None
                 }
             };
@@ -202,6 +219,9 @@ impl LoaderThread {
     fn handle(&mut self, event: LoaderEvent) {
         let (state, effects) = self.state.step(event);
         self.state = state;
+        if !state.is_busy() {
+            self.drafter.stop();
+        }
         for effect in effects {
             log::debug!("reload: {}, and then {state:?}", <&str>::from(&effect));
             if let Some(next) = self.carry_out(effect).unwrap_or_else(|error| Some(ReloadEvent::Refused(error))) {
@@ -223,132 +243,162 @@ impl LoaderThread {
         Ok(None)
     }
 
-    fn draft(&mut self) -> &mut Draft {
-        self.draft.as_mut().expect("a revision is read before it is built")
+    fn newest(&mut self) -> &mut Newest {
+        self.newest.as_mut().expect("a revision is read before it is built")
     }
 
     fn read(&mut self) -> LoaderEvent {
+        self.drafter.stop();
         let mut revision = match self.files.read(&self.opening.sketch, self.opening.read.take()) {
             Ok(revision) => revision,
             Err(error) => return ReloadEvent::Unreadable(error),
         };
-        if let Some(earlier) = &self.draft {
+        if let Some(earlier) = &self.newest {
             revision.adopt_pictures(&earlier.revision);
         }
-        self.draft = Some(Draft { revision: revision.into(), plan: None, warnings: Vec::new(), launches: None });
+        self.newest = Some(Newest { revision: revision.into(), plan: None, warnings: Vec::new() });
         self.opening.stopped.take_if(|stopped| *stopped != self.files.fingerprint());
         ReloadEvent::Saved(if self.opening.stopped.is_some() { Purpose::Hold } else { Purpose::Run })
     }
 
     fn build(&mut self) -> Result<Option<LoaderEvent>> {
         (self.publish)(Update::Building);
-        let revision = self.draft().revision.clone();
+        let revision = self.newest().revision.clone();
+        let needs_compiler = self.loaded_program().is_none();
         let Some(helpers) = &mut self.helpers else {
             let (program, reflection) = run::build(&self.context, &revision)?;
             self.loaded = Some((revision, program.into()));
             return self.plan(reflection).map(Some);
         };
-        let revision = revision.without_pictures().into();
-        helpers.build(&Job::Build {
-            revision,
-            device: self.context.device.index,
-            timeout: self.opening.sketch.timeout,
-        })?;
+        let device = self.context.device.index;
+        let timeout = self.opening.sketch.timeout;
+        helpers.build(&revision, device, timeout)?;
+        if needs_compiler && self.opening.stopped.is_none() {
+            self.drafter.begin(&revision, device, timeout);
+        }
         Ok(None)
     }
 
     fn plan(&mut self, reflection: Reflection) -> Result<LoaderEvent> {
-        let draft = self.draft();
+        let newest = self.newest();
         // A revision that is built again, for another trial, keeps its plan.
-        let plan = match draft.plan.take() {
+        let plan = match newest.plan.take() {
             Some(plan) => plan,
-            None => Arc::new(draft.revision.plan(&reflection.signatures)?),
+            None => Arc::new(newest.revision.plan(&reflection.signatures)?),
         };
-        draft.warnings = [reflection.warnings, plan.warnings()].concat();
-        draft.plan = Some(plan.clone());
-        draft.launches = None;
+        newest.warnings = [reflection.warnings, plan.warnings()].concat();
+        newest.plan = Some(plan.clone());
         (self.publish)(Update::Planned { plan, visit: self.opening.visit });
         Ok(ReloadEvent::Planned)
     }
 
-    /// The program that this process has already, if it serves for the draft.
+    /// The program that this process has already, if it serves for the newest.
     fn loaded_program(&self) -> Option<Arc<Program>> {
         let (revision, program) = self.loaded.as_ref()?;
-        revision.compiles_like(&self.draft.as_ref()?.revision).then(|| program.clone())
+        revision.compiles_like(&self.newest.as_ref()?.revision).then(|| program.clone())
+    }
+
+    /// A frame of the newest revision, like the one that the viewer would compute next.
+    fn trial(&mut self, wants_binary: bool) -> Trial {
+        let plan = self.newest().plan.clone().expect("a trial follows a plan");
+        let Conditions { moment, mut tuning, window } =
+            self.conditions.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        tuning.follow(&plan);
+        Trial {
+            canvas: plan.size.unwrap_or(window),
+            plan: Plan::clone(&plan),
+            moment,
+            values: tuning.values,
+            timeout: self.opening.sketch.timeout,
+            wants_binary,
+            study: None,
+        }
     }
 
     fn try_frame(&mut self) -> Result<Option<LoaderEvent>> {
         self.opening.stopped = None;
         let loaded = self.loaded_program();
-        let plan = self.draft().plan.clone().expect("a trial follows a plan");
+        let trial = self.trial(loaded.is_none());
+        let pictures: Vec<_> = trial.plan.resources.iter().filter_map(|resource| resource.picture.clone()).collect();
         if let Some(helpers) = &mut self.helpers {
-            let Conditions { moment, mut tuning, window } =
-                self.conditions.lock().unwrap_or_else(PoisonError::into_inner).clone();
-            tuning.follow(&plan);
-            helpers.try_frame(Trial {
-                canvas: plan.size.unwrap_or(window),
-                plan: Plan::clone(&plan),
-                moment,
-                values: tuning.values,
-                timeout: self.opening.sketch.timeout,
-                wants_binary: loaded.is_none(),
-                study: None,
-            });
+            helpers.try_frame(trial);
         }
         // The viewer would otherwise stall to decode them.
-        for picture in plan.resources.iter().filter_map(|resource| resource.picture.as_ref()) {
+        for picture in pictures {
             picture.pixels()?;
         }
         Ok(if self.helpers.is_some() { None } else { loaded.map(ReloadEvent::Passed) })
     }
 
+    /// The newest revision, as `program`.
+    fn built(&mut self, program: Arc<Program>) -> Built {
+        let newest = self.newest();
+        let plan = newest.plan.clone().expect("a trial follows a plan");
+        let warnings = newest.warnings.clone();
+        Built {
+            program,
+            plan,
+            warnings,
+            fingerprint: self.files.fingerprint(),
+            visit: self.opening.visit,
+            is_draft: false,
+        }
+    }
+
     fn hand_over(&mut self, program: Arc<Program>) {
-        let draft = self.draft();
-        let plan = draft.plan.clone().expect("a trial follows a plan");
-        let warnings = std::mem::take(&mut draft.warnings);
-        let fingerprint = self.files.fingerprint();
-        (self.publish)(Update::Ready(Built { program, plan, warnings, fingerprint, visit: self.opening.visit }));
+        let built = self.built(program);
+        (self.publish)(Update::Ready(built));
     }
 
     /// The event that the helper's next answer means, or that its end does.
     fn hear(&mut self, answer: Option<Answer>) -> Option<LoaderEvent> {
-        let outcome = match answer {
-            Some(Answer::Built(reflection)) => self.plan(reflection),
-            Some(Answer::Launching(launches)) => {
-                self.draft().launches = Some(launches);
-                return None;
-            }
-            Some(Answer::Passed { binary, warnings }) => {
+        let outcome = match self.helpers.as_mut()?.hear(answer) {
+            Heard::Progress => return None,
+            Heard::Answer(Answer::Built(reflection)) => self.plan(reflection),
+            Heard::Answer(Answer::Passed { binary, took, warnings }) => {
+                self.drafter.note_real_frame(took);
                 // What the trial has found says more than the guesses that led to it, and the window has room for few.
-                self.draft().warnings.splice(..0, warnings);
-                self.load(binary.as_ref().map(|bytes| &bytes[..])).map(ReloadEvent::Passed)
+                self.newest().warnings.splice(..0, warnings);
+                self.load(binary).map(ReloadEvent::Passed)
             }
-            Some(Answer::Studied(_)) => unreachable!("the loader asks for no study"),
-            Some(Answer::Mistakes(diagnostics)) => Err(Error::Sketch(diagnostics)),
-            Some(Answer::Failed(reason)) => Ok(ReloadEvent::Broke(FaultError::Relayed(reason).into())),
-            None => Ok(self.explain_end()),
+            Heard::Answer(_) => unreachable!("the loader asks for no study"),
+            Heard::Refused(error) => Err(error),
+            Heard::Broke(error) => Ok(ReloadEvent::Broke(error)),
+            Heard::Killed => Ok(ReloadEvent::Killed),
         };
         Some(outcome.unwrap_or_else(ReloadEvent::Refused))
     }
 
-    fn load(&mut self, binary: Option<&[u8]>) -> Result<Arc<Program>> {
-        let Some(binary) = binary else { return Ok(self.loaded_program().expect("a binary is sent if none serves")) };
-        let program = Arc::new(Program::load(&self.context, binary)?);
-        self.loaded = Some((self.draft().revision.clone(), program.clone()));
-        Ok(program)
+    /// Takes the draft a step further. What is wrong with a sketch is left for its real build to tell.
+    fn hear_draft(&mut self, answer: Option<Answer>) -> Result<()> {
+        let is_ahead = matches!(self.state, Reload::Building { .. });
+        match self.drafter.hear(answer, is_ahead) {
+            Some(Answer::Built(reflection)) => {
+                self.plan(reflection)?;
+                let trial = self.trial(true);
+                self.drafter.try_frame(Trial { plan: trial.plan.without_guesses(), ..trial });
+            }
+            Some(Answer::Passed { binary: Some(binary), .. }) => {
+                let built = self.built(Program::load(&self.context, &binary)?.into());
+                (self.publish)(Update::Draft(Built { is_draft: true, ..built }));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
-    fn explain_end(&mut self) -> LoaderEvent {
-        let Some(how) = self.helpers.as_mut().and_then(Helpers::crash) else { return ReloadEvent::Killed };
-        match (self.state, &self.draft) {
-            (Reload::Building { .. }, Some(draft)) => {
-                ReloadEvent::Broke(Error::Sketch(draft.revision.explain_crash(&how)))
+    fn load(&mut self, binary: Option<Binary>) -> Result<Arc<Program>> {
+        let Some(binary) = binary else { return Ok(self.loaded_program().expect("a binary is sent if none serves")) };
+        let revision = self.newest().revision.clone();
+        let program = Arc::new(match Program::load(&self.context, &binary) {
+            Ok(program) => program,
+            // The helper has shown that the compiler survives this source.
+            Err(error) => {
+                log::debug!("the source is built again here, because {error}");
+                run::build(&self.context, &revision)?.0
             }
-            (Reload::Trying { .. }, Some(draft)) => {
-                let launches = draft.launches.clone().unwrap_or_else(|| "the kernel".into());
-                ReloadEvent::Broke(FaultError::TrialCrash { launches, how }.into())
-            }
-            _ => ReloadEvent::Killed,
-        }
+        });
+        self.loaded = Some((revision, program.clone()));
+        Ok(program)
     }
 }

@@ -8,6 +8,7 @@
 
 #[cfg(feature = "cli")]
 pub mod child;
+mod drafter;
 #[cfg(feature = "cli")]
 pub mod helper;
 mod helpers;
@@ -27,8 +28,8 @@ pub mod worker;
 pub use loader::{Built, Conditions, Loader, Opening, Update};
 #[cfg(feature = "cli")]
 pub use {
-    helpers::Helpers,
+    helpers::{Heard, Helpers},
     process::Process,
-    protocol::{Answer, Job, Trial},
+    protocol::{Answer, Trial},
     wire::{ROLE, send},
 };

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
 use crate::{
     Diagnostic, Size,
+    cl::Binary,
     run::{Findings, Moment, Reflection, Study},
     sketch::{
         Revision,
@@ -43,7 +43,9 @@ pub enum Answer {
     /// The trial is about to run the passes that this describes.
     Launching(String),
     Passed {
-        binary: Option<ByteBuf>,
+        binary: Option<Binary>,
+        /// How long the frame took.
+        took: Duration,
         warnings: Vec<Diagnostic>,
     },
     Studied(Findings),

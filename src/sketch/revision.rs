@@ -146,6 +146,19 @@ impl Revision {
         Self { pictures: BTreeMap::new(), ..self.clone() }
     }
 
+    /// The same, for a quick build without optimisation. With that option already, there is nothing to gain.
+    #[cfg(feature = "window")]
+    pub fn as_draft(&self) -> Option<Self> {
+        const OPTION: &str = "-cl-opt-disable";
+        if self.build_options().any(|(option, _)| option == OPTION) {
+            return None;
+        }
+        let mut draft = self.without_pictures();
+        let origin = source::Origin::CommandLine;
+        draft.settings.options.push(Located { value: OPTION.into(), place: self.source.start(), origin });
+        Some(draft)
+    }
+
     /// Whether a program that was built for `other` serves for this revision too.
     pub fn compiles_like(&self, other: &Self) -> bool {
         let options = self.build_options().map(|(option, _)| option);

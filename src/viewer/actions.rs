@@ -91,6 +91,7 @@ impl App {
                 let from_current = Route::ALL.into_iter().cycle().skip_while(|&route| route != current);
                 self.switch_route(from_current.skip(1).take(Route::ALL.len() - 1));
             }
+            Action::Screenshot | Action::Record if self.playback.is_draft => self.deferred.push(action),
             Action::Screenshot => self.screenshot()?,
             Action::Record => self.toggle_recording(),
             Action::Fullscreen => self.window.toggle_fullscreen(),
@@ -226,6 +227,7 @@ impl App {
             self.captures.stop();
         } else if let Some(runner) = &self.playback.runner {
             self.session.clock.is_paused = false;
+            self.playback.next.take_if(|next| next.is_draft);
             self.captures.record(&self.name(), &runner.plan, runner.canvas, &self.session.clock, self.session.capture);
         }
     }

@@ -6,6 +6,7 @@ use winit::event_loop::ActiveEventLoop;
 
 use super::{
     Viewer,
+    actions::Action,
     capture::Captures,
     controls::Controls,
     history::History,
@@ -51,6 +52,8 @@ pub struct App {
     /// The newest plan that built, whose parameters the panel shows even if it couldn't run.
     pub plan: Option<Arc<Plan>>,
     pub is_closing: bool,
+    /// The captures that were asked for while a draft was showing.
+    pub deferred: Vec<Action>,
     // They are dropped in this order: OpenCL, then OpenGL and the window.
     pub loader: Loader,
     pub playback: Playback,
@@ -122,6 +125,7 @@ impl App {
             keeper: Keeper::default(),
             plan: None,
             is_closing: false,
+            deferred: Vec::new(),
             options,
             embedder,
             session,
@@ -176,6 +180,13 @@ impl App {
             Update::Planned { visit, .. } if visit != self.session.visit => {}
             Update::Planned { plan, .. } => self.follow_plan(plan)?,
             Update::Held => self.status.building = None,
+            Update::Draft(built) => {
+                let can_stand_in = self.playback.last_real.as_ref().is_some_and(|real| real.visit == built.visit);
+                if can_stand_in && self.playback.next.is_none() && !self.captures.is_recording() {
+                    self.status.error = None;
+                    self.playback.next = Some(built);
+                }
+            }
             Update::Ready(mut built) => {
                 self.status.succeed(std::mem::take(&mut built.warnings));
                 self.playback.next = Some(built);
@@ -211,6 +222,10 @@ impl App {
             return Err(error);
         }
         self.status.fail(error);
+        self.playback.next.take_if(|next| next.is_draft);
+        if self.playback.is_draft && self.playback.next.is_none() {
+            self.playback.next = self.playback.last_real.clone();
+        }
         Ok(())
     }
 

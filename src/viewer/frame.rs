@@ -106,11 +106,17 @@ impl App {
 
     fn start_program(&mut self, built: Built) -> Result<()> {
         let was_running = self.playback.runner.is_some();
-        self.playback.start(built.program, built.plan, self.area())?;
+        self.playback.start(built.program.clone(), built.plan.clone(), self.area())?;
+        let was_draft = std::mem::replace(&mut self.playback.is_draft, built.is_draft);
         let is_another = built.visit != self.playback.visit;
         self.playback.visit = built.visit;
-        self.history.change_program(!is_another);
-        if was_running {
+        let is_same_save = was_draft && self.session.running == Some(built.fingerprint);
+        let is_fallback = was_draft && self.status.error.is_some();
+        if !built.is_draft {
+            self.history.change_program(!is_another && !is_fallback);
+            self.playback.last_real = Some(built.clone());
+        }
+        if was_running && !is_same_save && !is_fallback {
             let verb = if is_another { "opened" } else { "reloaded" };
             self.embedder.say(Severity::Note, format!("{verb} {}", self.name()));
         }
@@ -223,7 +229,7 @@ impl App {
         let is_sampled = stays || moment.time.frame.is_multiple_of(History::TIMED_EVERY as u64);
         let submission = Submission {
             at: now,
-            is_timed: *has_panel && is_sampled && count <= 1,
+            is_timed: *has_panel && !self.playback.is_draft && is_sampled && count <= 1,
             is_recorded: count > 0 && self.captures.is_recording(),
             is_repeat: count == 0,
             is_repeatable: stays,
@@ -263,9 +269,14 @@ impl App {
         self.window.show()?;
         // The frame is held until after the swap, so that its fence keeps the next from running ahead of the display.
         drop(frame);
-        if is_new {
+        if is_new && self.playback.is_draft {
+            self.history.rest();
+        } else if is_new {
             self.history.add_frame(Instant::now());
             self.is_closing |= Some(self.history.shown) == self.options.frames;
+            for action in std::mem::take(&mut self.deferred) {
+                self.act(action)?;
+            }
         }
         Ok(())
     }

@@ -115,7 +115,9 @@ impl App {
     pub fn forget_unsaved(&mut self) {
         let plan = self.plan.clone();
         let Some(file) = KeptFile::of(&self.sketch()) else { return };
-        self.note_farewell(file.key.clone(), &[]);
+        // No pragma can be saved for a parameter whose pass is left out.
+        let left_out = self.left_out_pragmas(&file.key);
+        self.note_farewell(file.key.clone(), &left_out);
         let values = &self.session.work.tuning.values;
         let is_open = |change: Change| match (change, &plan) {
             (Change::Param(name, _), _) => !values.contains_key(&name),
@@ -123,10 +125,11 @@ impl App {
         };
         let mut offered = std::mem::take(&mut self.session.work.offered);
         offered.retain(|pragma| Change::read(pragma).is_some_and(is_open));
-        if let Err(error) = file.write(&offered) {
+        let kept = [offered.clone(), left_out].concat();
+        if let Err(error) = file.write(&kept) {
             log::warn!("{error}");
         }
-        self.keeper.written = Some((file.key, offered.clone()));
+        self.keeper.written = Some((file.key, kept));
         self.keeper.is_behind = false;
         self.session.work.offered = offered;
     }

@@ -21,6 +21,10 @@ pub struct Playback {
     pub runner: Option<Runner>,
     /// A program that waits for the frames in flight.
     pub next: Option<Built>,
+    /// Whether the running program is a draft, which is never recorded, timed or captured.
+    pub is_draft: bool,
+    /// The last program that was no draft. It comes back if a draft's real build never does.
+    pub last_real: Option<Built>,
     /// The visit to a sketch that the running program is from.
     pub visit: u32,
     /// The route to use from the next frame on.
@@ -54,6 +58,8 @@ impl Playback {
             texture: None,
             runner: None,
             next: None,
+            is_draft: false,
+            last_real: None,
             visit,
             route,
             in_flight,

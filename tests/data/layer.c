@@ -14,6 +14,13 @@
 //   stuck      hang when the context is released
 //   slow       take a second over the first list of devices, and allow no other meanwhile
 //   no-images, no-double   hide that ability
+//   optimiser  claim to be a GPU, define DRAFT in a build without optimisation, and hold any other build while a
+//              file called `hold` exists; fail it if there is then one called `fail`
+//   intel      require that the kernels have ended before a release, which would otherwise block
+//   radeonsi   allow no fill pattern of more than 16 bytes
+//   no-binary  refuse every binary
+//   apple      define cl_khr_fp64 and have no doubles
+//   amd        append AMD's summaries to a failed build's log
 // In every mode the compiler crashes on a source that says CRASH_COMPILER.
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
@@ -76,13 +83,14 @@ static cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint r
 static cl_int device_info(cl_device_id device, cl_device_info query, size_t size, void *value, size_t *length) {
     if (query == CL_DEVICE_EXTENSIONS) {
         const char *text = mode("implicit") || mode("stub") ? "cl_khr_gl_event cl_khr_fp64"
-                           : mode("no-double")              ? ""
+                           : mode("no-double") || mode("apple") ? ""
                                                             : "cl_khr_gl_sharing cl_khr_fp64";
         if (length) *length = strlen(text) + 1;
         if (value) snprintf(value, size, "%s", text);
         return CL_SUCCESS;
     }
     cl_int status = next->clGetDeviceInfo(device, query, size, value, length);
+    if (query == CL_DEVICE_TYPE && value && mode("optimiser")) *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     if (query == CL_DEVICE_IMAGE_SUPPORT && value && mode("no-images")) *(cl_bool *)value = CL_FALSE;
     return status;
 }
@@ -202,6 +210,59 @@ static cl_program with_source(cl_context context, cl_uint count, const char **te
     return next->clCreateProgramWithSource(context, count, texts, lengths, status);
 }
 
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
+                    void (*notify)(cl_program, void *), void *data) {
+    char all[1000];
+    int is_draft = mode("optimiser") && strstr(options, "-cl-opt-disable");
+    snprintf(all, sizeof all, "%s%s", options, is_draft ? " -DDRAFT" : "");
+    int is_held = mode("optimiser") && !is_draft && strstr(options, "-cl-kernel-arg-info");
+    while (is_held && access("hold", F_OK) == 0) usleep(10000);
+    if (is_held && access("fail", F_OK) == 0) return CL_BUILD_PROGRAM_FAILURE;
+    return next->clBuildProgram(program, count, devices, all, notify, data);
+}
+
+static cl_int build_info(cl_program program, cl_device_id device, cl_program_build_info query, size_t size, void *value,
+                         size_t *length) {
+    if (query != CL_PROGRAM_BUILD_LOG || !mode("amd"))
+        return next->clGetProgramBuildInfo(program, device, query, size, value, length);
+    static char log[1 << 16];
+    cl_int status = next->clGetProgramBuildInfo(program, device, query, sizeof log - 200, log, NULL);
+    if (strstr(log, "error")) strcat(log, "\nError: Failed to compile source (from CL or HIP source to LLVM IR).\n");
+    if (length) *length = strlen(log) + 1;
+    if (value) snprintf(value, size, "%s", log);
+    return status;
+}
+
+static cl_program with_binary(cl_context context, cl_uint count, const cl_device_id *devices, const size_t *lengths,
+                              const unsigned char **binaries, cl_int *statuses, cl_int *status) {
+    if (mode("no-binary")) return *status = CL_INVALID_BINARY, NULL;
+    return next->clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, status);
+}
+
+static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t length, size_t offset,
+                          size_t size, cl_uint waits, const cl_event *list, cl_event *event) {
+    require(length <= 16 || !mode("radeonsi"), "a fill pattern is longer than 16 bytes");
+    return next->clEnqueueFillBuffer(queue, buffer, pattern, length, offset, size, waits, list, event);
+}
+
+static cl_event last_launch;
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                     const size_t *items, const size_t *group, cl_uint waits, const cl_event *list, cl_event *event) {
+    cl_int status = next->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, group, waits, list, event);
+    if (mode("intel") && last_launch) next->clReleaseEvent(last_launch);
+    if (mode("intel")) next->clEnqueueMarkerWithWaitList(queue, 0, NULL, &last_launch);
+    return status;
+}
+
+static cl_int release_when_idle(cl_command_queue queue, cl_uint count, const cl_mem *images, cl_uint waits,
+                                const cl_event *list, cl_event *event) {
+    cl_int state = CL_COMPLETE;
+    if (last_launch) next->clGetEventInfo(last_launch, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    require(state == CL_COMPLETE, "a release would block until the kernels end");
+    return release(queue, count, images, waits, list, event);
+}
+
 cl_int clGetLayerInfo(cl_layer_info query, size_t size, void *value, size_t *length) {
     if (query != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
     if (value && size >= sizeof(cl_layer_api_version)) *(cl_layer_api_version *)value = CL_LAYER_API_VERSION_100;
@@ -214,7 +275,9 @@ cl_int clInitLayer(cl_uint entries, const struct _cl_icd_dispatch *target, cl_ui
     next = target;
     ours.clGetDeviceInfo = device_info, ours.clCreateContext = create_context, ours.clReleaseContext = release_context;
     ours.clCreateFromGLTexture = from_texture, ours.clRetainMemObject = retain_mem, ours.clReleaseMemObject = release_mem;
-    ours.clEnqueueAcquireGLObjects = acquire, ours.clEnqueueReleaseGLObjects = release;
+    ours.clEnqueueAcquireGLObjects = acquire, ours.clEnqueueReleaseGLObjects = release_when_idle;
+    ours.clBuildProgram = build, ours.clGetProgramBuildInfo = build_info, ours.clCreateProgramWithBinary = with_binary;
+    ours.clEnqueueFillBuffer = fill_buffer, ours.clEnqueueNDRangeKernel = launch;
     ours.clGetDeviceIDs = device_ids, ours.clSetKernelArg = set_arg, ours.clEnqueueFillImage = fill_image;
     ours.clFinish = finish, ours.clWaitForEvents = wait_for, ours.clCreateProgramWithSource = with_source;
     *table = &ours;

@@ -217,3 +217,48 @@ fn the_log_tells_the_story_of_a_start_and_a_save() {
     }
     live.quit();
 }
+
+#[test]
+fn a_draft_shows_first_and_is_never_captured() {
+    let sketch = |level: u8| {
+        let blue = "#ifdef DRAFT\n#define BLUE 99\n#else\n#define BLUE 0\n#endif\n";
+        blue.to_owned() + &solid("", &format!("{level}, 0, BLUE"))
+    };
+    let desktop = Desktop::new(Sandbox::with(sketch(1)).layer("optimiser"));
+    let live = desktop.open_with_log(&format!("a.cl {WINDOW}"));
+    live.shows([1, 0, 0]);
+
+    // PoCL ends a build in the first frame, which is too slow for a draft unless its cache has the program.
+    let show_draft = |level: u8| {
+        live.until("a draft", || {
+            let _ = fs::remove_file(desktop.path("hold"));
+            desktop.write("a.cl", sketch(1));
+            live.shows([1, 0, 0]);
+            std::thread::sleep(std::time::Duration::from_millis(1200));
+            desktop.write("hold", "");
+            desktop.write("a.cl", sketch(level));
+            std::thread::sleep(std::time::Duration::from_millis(800));
+            live.colour() == Some([level, 0, 99])
+        });
+    };
+    desktop.ok("check a.cl");
+    for level in [1, 2] {
+        desktop.write("warm.cl", sketch(level));
+        desktop.ok("check warm.cl");
+        desktop.ok("check warm.cl --pragma 'options -cl-opt-disable'");
+    }
+    show_draft(2);
+    let reloads = live.log().matches("note: reloaded").count();
+    live.keys("s");
+    fs::remove_file(desktop.path("hold")).unwrap();
+    live.says("saved a-001.png");
+    assert_eq!(desktop.image("a-001.png").get_pixel(0, 0).0, [2, 0, 0, 255]);
+    assert_eq!(live.log().matches("note: reloaded").count(), reloads);
+
+    show_draft(2);
+    desktop.write("fail", "");
+    fs::remove_file(desktop.path("hold")).unwrap();
+    live.says("the build failed");
+    live.until("the last real build", || live.shot().get_pixel(200, 100).0[..3] == [1, 0, 0]);
+    live.quit();
+}
