@@ -3,6 +3,18 @@
 #ifndef PIXCL_H
 #define PIXCL_H
 
+// ---- Debugging: neither macro costs anything unless pixcl is asked to listen ----
+
+#ifndef px_watch
+// Shows the text, line and value of a scalar or a vector in one pixel's story. It must have no side effect.
+#define px_watch(expression) ((void)sizeof(expression))
+#endif
+
+#ifndef px_assert
+// Reports its line, and the first items for which `condition` is false. It must have no side effect.
+#define px_assert(condition) ((void)sizeof(condition))
+#endif
+
 // ---- Places ----
 
 // The pixel that this work-item is for.
@@ -13,14 +25,20 @@ int2 px_wrap(int2 p, int2 size) { return (p % size + size) % size; }
 
 // The fraction of `x`, from 0 up to 1.
 float px_fract(float x) { return x - floor(x); }
+// px_fract for each lane of a float2.
 float2 px_fract2(float2 x) { return x - floor(x); }
+// px_fract for each lane of a float3.
 float3 px_fract3(float3 x) { return x - floor(x); }
+// px_fract for each lane of a float4.
 float4 px_fract4(float4 x) { return x - floor(x); }
 
 // GLSL's mod, which has the sign of `y` and so repeats across zero. OpenCL's fmod has the sign of `x`.
 float px_mod(float x, float y) { return x - y * floor(x / y); }
+// px_mod for each lane of a float2.
 float2 px_mod2(float2 x, float2 y) { return x - y * floor(x / y); }
+// px_mod for each lane of a float3.
 float3 px_mod3(float3 x, float3 y) { return x - y * floor(x / y); }
+// px_mod for each lane of a float4.
 float4 px_mod4(float4 x, float4 y) { return x - y * floor(x / y); }
 
 // `p` turned about the origin by `angle` radians, from the x axis towards the y axis.
@@ -43,7 +61,9 @@ uint px_hash(uint x) {
     x = (x ^ x >> 13) * 0xc2b2ae35u;
     return x ^ x >> 16;
 }
+// A hash of the place `p`.
 uint px_hash2(int2 p) { return px_hash(as_uint(p.x) + px_hash(as_uint(p.y))); }
+// A hash of the place `p` and of `z`, such as the frame.
 uint px_hash3(int2 p, uint z) { return px_hash(px_hash2(p) + z * 0x632be5abu); }
 
 // A hash as a float from 0 up to 1.
@@ -93,13 +113,16 @@ float px_fbm(float2 p, int octaves) {
 
 // ---- Distances to shapes at the origin: negative inside ----
 
+// The distance from `p` to a circle, which is negative inside it.
 float px_circle(float2 p, float radius) { return length(p) - radius; }
 
+// The distance from `p` to a box that reaches `half_size` each way, which is negative inside it.
 float px_box(float2 p, float2 half_size) {
     float2 d = fabs(p) - half_size;
     return length(fmax(d, 0.0f)) + fmin(fmax(d.x, d.y), 0.0f);
 }
 
+// The distance from `p` to the line from `a` to `b`.
 float px_segment(float2 p, float2 a, float2 b) {
     float along = clamp(dot(p - a, b - a) / fmax(dot(b - a, b - a), FLT_MIN), 0.0f, 1.0f);
     return length(p - mix(a, b, along));
@@ -117,7 +140,9 @@ float3 px_hsv(float hue, float saturation, float value) {
     return value * mix((float3)(1.0f), pure, saturation);
 }
 
+// An sRGB colour as linear light.
 float3 px_to_linear(float3 c) { return select(pow((c + 0.055f) / 1.055f, (float3)(2.4f)), c / 12.92f, c <= 0.04045f); }
+// Linear light as an sRGB colour.
 float3 px_from_linear(float3 c) {
     return select(1.055f * pow(c, (float3)(1.0f / 2.4f)) - 0.055f, c * 12.92f, c <= 0.0031308f);
 }
@@ -133,6 +158,7 @@ float3 px_to_oklab(float3 rgb) {
          + lms.z * (float3)(-0.0040720468f, 0.4505937099f, -0.8086757660f);
 }
 
+// An OKLab colour as sRGB.
 float3 px_from_oklab(float3 lab) {
     float3 lms = lab.x + lab.y * (float3)(0.3963377774f, -0.1055613458f, -0.0894841775f)
                        + lab.z * (float3)(0.2158037573f, -0.0638541728f, -1.2914855480f);
@@ -167,10 +193,13 @@ bool px_letter(int2 p, int letter) {
     return px_font[letter - ' '] >> (14 - 3 * p.y - p.x) & 1;
 }
 
+// Whether `p` is ink in `text`, whose top left is the origin.
 bool px_text(int2 p, constant char *text) {
     if (p.y < 0 || p.y > 4) return false;
-    for (; *text && p.x >= 4; p.x -= 4) text++;
-    return px_letter(p, *text);
+    // rusticl 22.3 miscompiles a loop that moves both a pointer and a coordinate.
+    int length = 0;
+    while (text[length]) length++;
+    return p.x >= 0 && p.x < 4 * length && px_letter((int2)(p.x % 4, p.y), text[p.x / 4]);
 }
 
 // The last `digits` digits of `number`.

@@ -76,12 +76,21 @@ pub trait Supervisor {
     /// Leaves a note for the user, to be shown however the work ends. It takes the place of any earlier one.
     fn keep_farewell(&self, text: Option<String>);
 
+    /// Gives `listener` what the kernels print in each marked frame from now on, in place of the terminal.
+    fn listen_to_kernels(&self, listener: Listener) -> crate::Result<()>;
+
+    /// Passes on what drivers have printed so far.
+    fn flush_kernel_output(&self);
+
     /// Says that the work is over, with this exit status. The supervisor won't wait long for a driver's teardown.
     fn finish(&self, status: u8);
 
     /// Ends this process, whose device can't be used any more, and leaves the rest to the supervisor.
     fn give_up(&self, reason: String) -> !;
 }
+
+#[cfg(feature = "window")]
+pub type Listener = Box<dyn Fn(crate::sketch::debug::Transcript) + Send>;
 
 /// How a viewer that is started again carries on.
 #[cfg(feature = "window")]

@@ -46,6 +46,8 @@ mod bench;
 pub mod cli;
 #[cfg(feature = "cli")]
 mod compare;
+#[cfg(feature = "window")]
+mod system;
 #[cfg(feature = "cli")]
 mod terminal;
 

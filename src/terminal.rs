@@ -3,11 +3,14 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use filedescriptor::{FileDescriptor, StdioDescriptor};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use log::LevelFilter;
 
-use crate::{Severity, embedder::Embedder};
+use crate::{
+    Severity,
+    embedder::Embedder,
+    system::{self, Stream},
+};
 
 /// The embedder of a process that has no supervisor.
 pub struct Terminal;
@@ -57,11 +60,11 @@ pub fn muted<T>(build: impl FnOnce() -> T) -> T {
         return build();
     }
     let sink = std::fs::File::create(if cfg!(windows) { "NUL" } else { "/dev/null" });
-    let real = sink.ok().and_then(|sink| FileDescriptor::redirect_stdio(&sink, StdioDescriptor::Stderr).ok());
+    let real = sink.ok().and_then(|sink| system::redirect(Stream::Error, &sink).ok());
     let result = build();
     let _ = io::stderr().flush();
     if let Some(real) = real {
-        let _ = FileDescriptor::redirect_stdio(&real, StdioDescriptor::Stderr);
+        let _ = system::redirect(Stream::Error, &real);
     }
     result
 }

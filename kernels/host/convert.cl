@@ -1,13 +1,16 @@
 // Turns an image or a buffer into the picture, through the palette if there is one. It follows padding.cl and pixcl.h.
 
-// `mapping` has the number of colours, the side of the dither, and the number of banks in `matches`. `palette` holds
-// the colours, then the same in OKLab. `matches` remembers what `best_match` found, in banks of 2^20 entries.
+// `mapping` has the number of colours, the side of the dither, the number of banks in `matches`, and 1 if NaN and
+// infinity are to stand out. `palette` holds the colours, then the same in OKLab.
+// `matches` remembers what `best_match` found, in banks of 2^20 entries.
 // `range` has the values that are black and white, then 1 if alpha is to be kept, and then the dither's strength.
 #define FINISH_PARAMS \
-    write_only image2d_t screen, global const float4 *palette, int3 mapping, global uint *matches, float4 range
-#define FINISH(value) write_imagef(screen, px_pixel(), finish(ranged(value, range), palette, mapping, matches, range.w))
+    write_only image2d_t screen, global const float4 *palette, int4 mapping, global uint *matches, float4 range
+#define FINISH(value) write_imagef(screen, px_pixel(), finish(ranged(value, range, mapping.w), palette, mapping, matches, range.w))
 
-float4 ranged(float4 value, float4 range) {
+float4 ranged(float4 value, float4 range, int is_loud) {
+    if (is_loud && any(isnan(value))) return (float4)(1.0f, 0.0f, 1.0f, 1.0f);
+    if (is_loud && any(isinf(value))) return (float4)(0.0f, 1.0f, 1.0f, 1.0f);
     value = (value - range.x) / (range.y - range.x);
     return (float4)(value.xyz, range.z != 0.0f ? value.w : 1.0f);
 }
@@ -87,7 +90,7 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
     return low | high << 10 | (1 + convert_uint_rte(64.0f * share)) << 20;
 }
 
-float4 finish(float4 colour, global const float4 *palette, int3 mapping, global uint *matches, float strength) {
+float4 finish(float4 colour, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
     int count = mapping.x, dither = mapping.y;
     if (count == 0) return colour;
     uint3 bytes = convert_uint3_rte(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f);
@@ -136,11 +139,12 @@ float scalar_at(global const uchar *data, int kind, size_t index) {
     case SCALAR_LONG: return ((global const long *)data)[index];
     case SCALAR_ULONG: return ((global const ulong *)data)[index];
     case SCALAR_FLOAT: return ((global const float *)data)[index];
-#ifdef cl_khr_fp64
+#if HAS_DOUBLE
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
     case SCALAR_DOUBLE: return ((global const double *)data)[index];
 #endif
     case SCALAR_HALF: return vload_half(index, (global const half *)data);
+    case SCALAR_CHAR: return ((global const char *)data)[index];
     default: return data[index];
     }
 }
@@ -153,7 +157,8 @@ kernel void from_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int
     float4 value = (float4)(range.xxx, range.y);
     if (pixel < shape.w) {
         value.xyz = (float3)(scalar_at(data, shape.x, at));
-        if (shape.z > 1) value.yz = (float2)(scalar_at(data, shape.x, at + 1), scalar_at(data, shape.x, at + 2));
+        if (shape.z > 1) value.y = scalar_at(data, shape.x, at + 1);
+        if (shape.z > 1) value.z = shape.z > 2 ? scalar_at(data, shape.x, at + 2) : range.x;
         if (shape.z > 3) value.w = scalar_at(data, shape.x, at + 3);
     }
     FINISH(order.z ? value.zyxw : value);

@@ -78,7 +78,7 @@ impl Fixture<'_> {
         if goal == Goal::Picture {
             self.runner.frame(&moment, image, None)
         } else {
-            self.runner.frame_uncleared(&moment, image, None)
+            self.runner.frame_uncleared(&moment, image)
         }
     }
 }

@@ -13,6 +13,9 @@ use crate::Result;
 pub struct Buffer {
     mem: Handle<Mem>,
     pub bytes: usize,
+    /// The buffer that this is the tail of, and where in it this starts.
+    parent: Option<(Handle<Mem>, usize)>,
+    context: Context,
 }
 
 impl Buffer {
@@ -21,43 +24,101 @@ impl Buffer {
         let mem = call("clCreateBuffer", || unsafe {
             core::create_buffer::<_, u8>(context.ocl(), core::MEM_READ_WRITE, bytes, None)
         })?;
-        Ok(Self { mem: mem.into(), bytes })
+        Ok(Self { mem: mem.into(), bytes, parent: None, context: context.clone() })
+    }
+
+    /// A buffer that has a copy of `bytes`. Unlike a write, this doesn't wait for a queue.
+    pub fn holding(context: &Context, bytes: &[u8]) -> Result<Self> {
+        let flags = core::MEM_READ_WRITE | core::MEM_COPY_HOST_PTR;
+        // SAFETY: the driver copies the slice before the call returns.
+        let mem =
+            call("clCreateBuffer", || unsafe { core::create_buffer(context.ocl(), flags, bytes.len(), Some(bytes)) })?;
+        Ok(Self { mem: mem.into(), bytes: bytes.len(), parent: None, context: context.clone() })
+    }
+
+    /// The same memory, from `offset` on.
+    pub fn tail(&self, offset: usize) -> Result<Self> {
+        let bytes = self.bytes - offset;
+        let mem = call("clCreateSubBuffer", || match offset {
+            0 => Ok(self.mem().clone()),
+            _ => {
+                core::create_sub_buffer::<u8>(self.mem(), core::MEM_READ_WRITE, &core::BufferRegion::new(offset, bytes))
+            }
+        })?;
+        let parent = Some((self.mem().clone().into(), offset));
+        Ok(Self { mem: mem.into(), bytes, parent, context: self.context.clone() })
+    }
+
+    /// The whole allocation, and where in it this starts. PoCL 3.1 crashes if it copies lines between sub-buffers.
+    fn allocation(&self) -> (&Mem, usize) {
+        match &self.parent {
+            Some((parent, offset)) => (parent, *offset),
+            None => (self.mem(), 0),
+        }
     }
 
     pub fn mem(&self) -> &Mem {
         &self.mem
     }
 
-    /// Repeats `pattern`, whose length is a power of two up to 128, over `length` bytes from `offset`.
-    fn fill(&self, queue: &ocl::Queue, pattern: &[u8], offset: usize, length: usize) -> Result<()> {
+    /// Sets each byte of `range` to `value`.
+    pub fn fill(&self, queue: &ocl::Queue, value: u8, range: Range<usize>) -> Result<()> {
+        let device = &self.context.device;
+        // Apple's fills are reported to be unreliable.
+        if device.is_from("Apple") && !range.is_empty() {
+            return Self::holding(&self.context, &vec![value; range.len()])?.copy(queue, self, range);
+        }
+        // PoCL copies a pattern one at a time, so a wide one is quickest. rusticl on radeonsi has room for 16 bytes.
+        let width = if device.is_from("Portable Computing Language") { 128 } else { 16 };
+        let start = range.start.next_multiple_of(width).min(range.end);
+        let end = (range.end / width * width).max(start);
+        for (part, width) in [(range.start..start, 1), (start..end, width), (end..range.end, 1)] {
+            if !part.is_empty() {
+                self.repeat(queue, &[value; 128][..width], part)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn repeat(&self, queue: &ocl::Queue, pattern: &[u8], range: Range<usize>) -> Result<()> {
         // SAFETY: the driver copies the pattern before it returns, and checks the range.
         check("clEnqueueFillBuffer", unsafe {
             let queue = queue.as_ptr();
             let mem = self.mem.as_ptr();
             let start = pattern.as_ptr().cast();
-            ffi::clEnqueueFillBuffer(queue, mem, start, pattern.len(), offset, length, 0, ptr::null(), ptr::null_mut())
+            ffi::clEnqueueFillBuffer(
+                queue,
+                mem,
+                start,
+                pattern.len(),
+                range.start,
+                range.len(),
+                0,
+                ptr::null(),
+                ptr::null_mut(),
+            )
         })
     }
 
-    /// Zeroes the first `length` bytes.
-    pub fn clear(&self, queue: &ocl::Queue, length: usize) -> Result<()> {
-        // PoCL copies the pattern one at a time, so the widest is the quickest.
-        self.fill(queue, &[0; 128][..1 << length.trailing_zeros().min(7)], 0, length)
-    }
-
-    /// Stores a few bytes, a power of two in number, without waiting for the queue as a write would.
-    pub fn store(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
-        for (index, chunk) in bytes.chunks(128).enumerate() {
-            self.fill(queue, chunk, index * 128, chunk.len())?;
-        }
-        Ok(())
+    /// Copies its first bytes to `range` of `other`.
+    fn copy(&self, queue: &ocl::Queue, other: &Self, range: Range<usize>) -> Result<()> {
+        call("clEnqueueCopyBuffer", || {
+            core::enqueue_copy_buffer::<u8, _, _, _>(
+                queue,
+                self.mem(),
+                other.mem(),
+                0,
+                range.start,
+                range.len(),
+                NO_WAIT,
+                NO_EVENT,
+            )
+        })
     }
 
     /// Copies the first `length` bytes.
     pub fn copy_to(&self, queue: &ocl::Queue, other: &Self, length: usize) -> Result<()> {
-        call("clEnqueueCopyBuffer", || {
-            core::enqueue_copy_buffer::<u8, _, _, _>(queue, self.mem(), other.mem(), 0, 0, length, NO_WAIT, NO_EVENT)
-        })
+        self.copy(queue, other, 0..length)
     }
 
     /// Copies `count` lines that are `pitch` bytes long to lines of `other_pitch` bytes, as far as they fit.
@@ -71,13 +132,14 @@ impl Buffer {
     ) -> Result<()> {
         let region = [pitch.min(other_pitch), count, 1];
         call("clEnqueueCopyBufferRect", || {
-            let origin = [0; 3];
+            let (source, source_start) = self.allocation();
+            let (target, target_start) = other.allocation();
             core::enqueue_copy_buffer_rect::<u8, _, _, _>(
                 queue,
-                self.mem(),
-                other.mem(),
-                origin,
-                origin,
+                source,
+                target,
+                [source_start, 0, 0],
+                [target_start, 0, 0],
                 region,
                 pitch,
                 0,

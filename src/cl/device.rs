@@ -111,6 +111,11 @@ impl Device {
         self.text(ffi::CL_DEVICE_EXTENSIONS).split_whitespace().any(|name| name == extension)
     }
 
+    /// Whether its platform has `vendor` in its name.
+    pub fn is_from(&self, vendor: &str) -> bool {
+        self.platform_name.contains(vendor)
+    }
+
     pub fn is_gpu(&self) -> bool {
         self.number(ffi::CL_DEVICE_TYPE) & ffi::CL_DEVICE_TYPE_GPU != 0
     }

@@ -4,6 +4,7 @@ use std::{path::PathBuf, sync::LazyLock, time::Duration};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint, builder::PossibleValue, value_parser};
 
+use super::dump::DumpRequest;
 use crate::{Route, Size, Sketch, compare::Variation, gl::window::GlApi, sketch::quoted};
 
 /// Live-code OpenCL kernels that draw straight into a window
@@ -50,6 +51,12 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t)]
         gl_api: GlApi,
     },
+    /// Write what clangd needs to complete and check the sketches in a folder
+    Editor {
+        /// The folder
+        #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
+        folder: PathBuf,
+    },
     /// List the built-in sketches and palettes
     Gallery,
     /// Print pixcl.h, for editors and other hosts
@@ -77,7 +84,7 @@ pub struct SketchArgs {
     /// The kernel to run, where the sketch lists no passes
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
-    /// A PNG or JPEG for an image or a buffer
+    /// A PNG, a JPEG or a NumPy array for an image or a buffer
     #[arg(long, value_name = "[NAME=]FILE", value_hint = ValueHint::FilePath)]
     input: Vec<String>,
     /// Map the picture to a palette
@@ -110,6 +117,15 @@ pub struct CheckArgs {
     /// Write pixcl's guesses into the file as pragmas, with the options given here that pragmas can hold
     #[arg(long)]
     pub write: bool,
+    /// Print what the item for this pixel says with printf and px_watch
+    #[arg(long, value_name = "X,Y", value_parser = pixel)]
+    pub at: Option<[u32; 2]>,
+    /// Check frame N of a run from 0, and the frames that it depends on
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..1 << 53))]
+    pub start: u64,
+    /// Look for accesses out of bounds, races and divergent barriers. Needs Oclgrind
+    #[arg(long)]
+    pub deep: bool,
 }
 
 #[derive(Debug, Args)]
@@ -198,6 +214,9 @@ pub struct WindowArgs {
     /// Start full screen
     #[arg(long)]
     pub fullscreen: bool,
+    /// Pause at the first frame that has a NaN
+    #[arg(long)]
+    pub pause_at_nan: bool,
     /// Exit after N frames, and print their times
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub frames: Option<u64>,
@@ -208,8 +227,11 @@ pub struct RenderArgs {
     #[command(flatten)]
     pub sketch: SketchArgs,
     /// NAME.png, NAME%04d.png, NAME.apng, NAME.gif, NAME.mp4, NAME.webm, or - for raw RGBA
-    #[arg(short, long, value_name = "OUT")]
-    pub output: PathBuf,
+    #[arg(short, long, value_name = "OUT", required_unless_present = "dump")]
+    pub output: Option<PathBuf>,
+    /// Write an image or a buffer, after the last frame, for NumPy
+    #[arg(long, value_name = "NAME=FILE.npy")]
+    pub dump: Vec<DumpRequest>,
     /// How many frames [default: 1, or one loop for an animation]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000))]
     pub frames: Option<u64>,
@@ -223,7 +245,7 @@ pub struct RenderArgs {
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = value_parser!(u32).range(1..=16384))]
     pub scale: u32,
     /// Put the frames side by side in one PNG, with Aseprite's JSON beside it
-    #[arg(long)]
+    #[arg(long, requires = "output")]
     pub sheet: bool,
     /// The number of frames in each row of a sheet [default: enough for a square]
     #[arg(long, value_name = "N", requires = "sheet", value_parser = value_parser!(u32).range(1..=16384))]
@@ -258,6 +280,11 @@ pub struct BenchArgs {
 
 fn size(text: &str) -> crate::Result<Size> {
     text.parse::<Size>()?.checked()
+}
+
+fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    let read = |(x, y): (&str, &str)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]);
+    text.split_once(',').and_then(read).ok_or("write X,Y, counting from 0,0 at the top left")
 }
 
 fn canvas(text: &str) -> crate::Result<String> {

@@ -5,6 +5,8 @@ mod bench;
 mod check;
 mod compare;
 mod doctor;
+mod dump;
+mod editor;
 mod failure;
 mod print;
 mod render;
@@ -51,6 +53,10 @@ pub fn main() -> ExitCode {
     let status = match role.as_str() {
         "helper" => live::helper::serve().map(|()| 0).map_err(Failure::from),
         "probe" => doctor::serve().map(|()| 0).map_err(Failure::from),
+        check::deep::ROLE => match Cli::parse().command {
+            Some(Command::Check(args)) => check::deep::serve(&args).map(|()| 0).map_err(Failure::from),
+            _ => unreachable!("only `check` starts this role"),
+        },
         "worker" => work(&Cli::parse()),
         _ => parse().and_then(|cli| start(&cli)),
     };
@@ -100,7 +106,7 @@ impl Cli {
     fn duty(&self) -> Duty {
         match &self.command {
             None => Duty::Window { salvage: |folder| viewer::salvage(folder, &Terminal) },
-            Some(Command::Render(args)) if args.output == Path::new("-") => Duty::Stream,
+            Some(Command::Render(args)) if args.output.as_deref() == Some(Path::new("-")) => Duty::Stream,
             Some(_) => Duty::Command,
         }
     }
@@ -111,6 +117,7 @@ fn start(cli: &Cli) -> Outcome<u8> {
     let text = match &cli.command {
         Some(Command::New { file, from }) => return print::new(file, from).map(|()| 0),
         Some(Command::Doctor { device, gl_api }) => return Ok(doctor::run(device.as_deref(), *gl_api)),
+        Some(Command::Editor { folder }) => return Ok(editor::run(folder).map(|()| 0)?),
         Some(Command::Gallery) => print::gallery(),
         Some(Command::Header) => gallery::HEADER.into(),
         Some(Command::Completions { shell }) => print::completions(*shell),
@@ -144,18 +151,16 @@ fn work(cli: &Cli) -> Outcome<u8> {
     };
     let status = outcome.map_or_else(|failure| failure.report(&*embedder), |()| 0);
     worker.finish(status);
-    child::exit(status)
+    child::finish(status)
 }
 
 fn view(args: &WindowArgs, Briefing { worker, resume, orders, .. }: Briefing) -> Outcome {
-    // Ctrl-C reaches the supervisor too, which asks for the window to close.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, std::sync::Arc::default())
-        .map_err(Error::io("handle Ctrl-C"))?;
     let mut viewer = Viewer::new(args.sketch.sketch(Sketch::default()))
         .gl_api(args.route.gl_api)
         .panel(!args.no_panel)
         .vsync(args.vsync == Switch::On)
-        .fullscreen(args.fullscreen);
+        .fullscreen(args.fullscreen)
+        .pause_at_nan(args.pause_at_nan);
     if let Some(route) = args.route.route() {
         viewer = viewer.route(route);
     }

@@ -1,19 +1,20 @@
 //! `pixcl render`.
 
-use std::{fs::File, io::ErrorKind};
+use std::{fs::File, io::ErrorKind, path::Path};
 
 use indicatif::ProgressBar;
 
 use super::{
     args::RenderArgs,
     check,
+    dump::Dump,
     failure::{Failure, Outcome},
 };
 use crate::{
     Error, Frames, Result, Severity, Size, Sketch,
     embedder::{Embedder, SharedEmbedder},
     export::{self, Clip, Encoder, FileFormat, Gif, Raw, Staging},
-    run::Time,
+    run::{NanSearch, Time},
     sketch::{Files, plan::Plan},
     terminal,
 };
@@ -23,29 +24,20 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
     let sketch = args.sketch.sketch(Sketch::default());
     let mut files = Files::default();
     args.fps.map(Frames::check_rate).transpose()?;
-    if let Some(stream) = stream {
-        if args.sheet {
-            return Err(sheet_needs_png());
-        }
-        let frames = check::open(&sketch, &mut files, embedder)?;
-        let fps = rate(args, frames.plan(), None);
-        let mut frames = frames.at_rate(fps);
-        let clip = clip(args, &frames, fps, args.frames.unwrap_or(1))?;
-        return match encode(args, &mut frames, &clip, Box::new(Raw(stream)), &**embedder) {
-            // The reader has seen enough.
-            Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => Ok(()),
-            other => Ok(other?),
-        };
+    let mut file = None;
+    match (&args.output, &stream) {
+        (_, Some(_)) if args.sheet => return Err(sheet_needs_png()),
+        (Some(path), None) => file = Some((file_format(path, args)?, Staging::beside(path, &**embedder)?)),
+        _ => {}
     }
-
-    let format = file_format(args)?;
-    let (staging, name) = Staging::beside(&args.output, &**embedder)?;
+    let format = file.as_ref().map(|(format, _)| format);
     let frames = check::open(&sketch, &mut files, embedder)?;
-    let fps = rate(args, frames.plan(), Some(&format));
+    let fps = rate(args, frames.plan(), format);
     let mut frames = frames.at_rate(fps);
+    frames.search_for_nans(NanSearch::Sampled);
     let count = match (args.frames, frames.loop_len()) {
         (Some(count), _) => count,
-        _ if format == FileFormat::Png => 1,
+        _ if format.is_none_or(|format| *format == FileFormat::Png) => 1,
         (None, Some(count)) => count,
         (None, None) => {
             embedder.say(Severity::Note, "the sketch has no `loop`, so this is one second: --frames sets the length");
@@ -53,10 +45,26 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
         }
     };
     let clip = clip(args, &frames, fps, count)?;
-    staging.spare(&files.paths().collect::<Vec<_>>(), format.names(&name, &clip))?;
-    let encoder = format.encoder(&staging, &name, &clip)?;
-    encode(args, &mut frames, &clip, encoder, &**embedder)?;
-    Ok(staging.commit()?)
+    let inputs: Vec<_> = files.paths().collect();
+    let dumps = Dump::prepare(&args.dump, frames.plan(), &inputs, &**embedder)?;
+    let encoder: Option<Box<dyn Encoder>> = match (&file, stream) {
+        (Some((format, (staging, name))), _) => {
+            staging.spare(&inputs, format.names(name, &clip))?;
+            Some(format.encoder(staging, name, &clip)?)
+        }
+        (None, Some(stream)) => Some(Box::new(Raw(stream))),
+        (None, None) => None,
+    };
+    match encode(args, &mut frames, &clip, encoder, &**embedder) {
+        // The reader of the raw frames has seen enough.
+        Err(Error::Io { source, .. })
+            if source.kind() == ErrorKind::BrokenPipe && file.is_none() && dumps.is_empty() => {}
+        other => other?,
+    }
+    for dump in dumps {
+        dump.write(&frames)?;
+    }
+    Ok(file.map_or(Ok(()), |(_, (staging, _))| staging.commit())?)
 }
 
 /// The frames a second for an export in `format`, or else of raw frames.
@@ -73,8 +81,7 @@ fn sheet_needs_png() -> Failure {
     Failure::Usage("--sheet writes one PNG: name the output NAME.png".into())
 }
 
-fn file_format(args: &RenderArgs) -> Outcome<FileFormat> {
-    let path = &args.output;
+fn file_format(path: &Path, args: &RenderArgs) -> Outcome<FileFormat> {
     match FileFormat::of(path) {
         Some(FileFormat::Png) if args.sheet => Ok(FileFormat::Sheet { columns: args.columns }),
         _ if args.sheet => Err(sheet_needs_png()),
@@ -96,14 +103,19 @@ fn encode(
     args: &RenderArgs,
     frames: &mut Frames,
     clip: &Clip,
-    encoder: Box<dyn Encoder>,
+    encoder: Option<Box<dyn Encoder>>,
     embedder: &dyn Embedder,
 ) -> Result<()> {
     let count = clip.frames.unwrap_or(1);
     let bar = terminal::progress(clip.start + count).with_message("rendering");
-    skip(frames, clip.start, &bar)?;
-    frames.read_ahead(count);
-    let encoded = export::encode(frames.take(count as usize).inspect(|_| bar.inc(1)), args.scale, encoder);
+    let seen = if encoder.is_some() { count } else { 1 };
+    let encoded = skip(frames, clip.start + count - seen, &bar).and_then(|()| {
+        frames.read_ahead(seen);
+        match encoder {
+            Some(encoder) => export::encode(frames.take(seen as usize).inspect(|_| bar.inc(1)), args.scale, encoder),
+            None => frames.next().transpose().map(|_| None),
+        }
+    });
     drop(bar);
     embedder.say_diagnostics(&frames.take_warnings());
     check::advise_on_guesses(frames.plan(), embedder);

@@ -148,6 +148,8 @@ pub enum FaultError {
     BinaryRefused { log: String },
     #[error("{launches} crashed at its trial frame ({how}): look for an access out of bounds")]
     TrialCrash { launches: String, how: String },
+    #[error("the driver did not pass on what the kernels printed")]
+    Mute,
     #[error("the time ran out before it had been built and run")]
     OutOfTime,
     #[error("the build was killed: is the machine out of memory?")]

@@ -32,8 +32,7 @@ enum UploadMemory {
 impl ReadbackRing {
     pub fn new(gl: &Gl, cl: &Context, size: Size, slots: usize) -> Result<Self> {
         // Intel's driver pins whatever it reads into, which a GL mapping may not allow.
-        let is_pinned =
-            cl.device.is_gpu() && (size.area() <= PINNED_UP_TO || !cl.device.platform_name.contains("NVIDIA"));
+        let is_pinned = cl.device.is_gpu() && (size.area() <= PINNED_UP_TO || !cl.device.is_from("NVIDIA"));
         let slot = |_| {
             let texture = Texture::new(gl, size)?;
             let upload = PixelBuffer::new(gl, size)?

@@ -26,7 +26,7 @@ fn is_offered(device: &Device) -> bool {
 
 /// A driver looks inside the context that it is given, so NVIDIA's and Mesa's must not be given each other's.
 fn is_same_vendor(gl: &Gl, device: &Device) -> bool {
-    cfg!(target_os = "macos") || device.platform_name.contains("NVIDIA") == gl.driver().contains("NVIDIA")
+    cfg!(target_os = "macos") || device.is_from("NVIDIA") == gl.driver().contains("NVIDIA")
 }
 
 #[cfg_attr(target_os = "macos", expect(unused_variables))]
@@ -105,7 +105,7 @@ impl SharedRing {
         };
         let images = textures.iter().map(share).collect::<Result<_>>()?;
         // Intel's release blocks, and so does AMD's on Windows. Only NVIDIA's has been seen not to.
-        let release_may_block = !cl.device.platform_name.contains("NVIDIA");
+        let release_may_block = !cl.device.is_from("NVIDIA");
         Ok(Self { images, textures, handover, release_may_block, gl: gl.clone() })
     }
 

@@ -2,34 +2,38 @@
 
 use std::{fs::File, io, thread};
 
-use filedescriptor::{FileDescriptor, StdioDescriptor};
 use serde::de::DeserializeOwned;
 
 use super::wire;
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    system::{self, Stream},
+};
 
 /// Takes standard output for the caller alone. What kernels and drivers print goes to standard error from now on.
 pub fn take_output() -> Result<File> {
-    let output = FileDescriptor::redirect_stdio(&io::stderr(), StdioDescriptor::Stdout).and_then(|old| old.as_file());
-    output.map_err(|error| Error::io("redirect standard output")(io::Error::other(error)))
+    system::redirect(Stream::Output, &io::stderr()).map_err(Error::io("redirect standard output"))
 }
 
 /// The parent's messages. The pipe closes however the parent ends, and this process then calls `clean_up` and ends too.
 pub fn listen<T: DeserializeOwned + Send + 'static>(
     clean_up: impl FnOnce() + Send + 'static,
-) -> crossbeam_channel::Receiver<T> {
+) -> Result<crossbeam_channel::Receiver<T>> {
+    system::leave_interrupts_to_parent().map_err(Error::io("handle Ctrl-C"))?;
     let (sender, receiver) = crossbeam_channel::unbounded();
+    let mut input = system::take_input().map_err(Error::io("read standard input"))?;
     thread::spawn(move || {
-        while let Some(message) = wire::receive(&mut io::stdin()) {
+        while let Some(message) = wire::receive(&mut input) {
             let _ = sender.send(message);
         }
         clean_up();
-        exit(1)
+        system::exit(1)
     });
-    receiver
+    Ok(receiver)
 }
 
-/// Ends the process without running exit handlers, in which a driver with a stuck kernel would hang.
-pub fn exit(status: u8) -> ! {
-    signal_hook::low_level::exit(status.into())
+/// Ends the process at once, but not before what its kernels have printed is out.
+pub fn finish(status: u8) -> ! {
+    system::flush_c_output();
+    system::exit(status)
 }

@@ -65,11 +65,11 @@ struct Workbench {
 /// The helper's whole life.
 pub fn serve() -> Result<()> {
     let connection = Arc::new(Connection { pipe: Mutex::new(child::take_output()?), watchdog: Watchdog::default() });
-    let jobs = child::listen::<Job>(|| {});
+    let jobs = child::listen::<Job>(|| {})?;
     let last_words = connection.clone();
     connection.watchdog.start(move |reason| {
         last_words.answer(&Answer::Failed(reason));
-        child::exit(1)
+        crate::system::exit(1)
     });
     // The likely device is opened, and its compiler loaded, before the first job is there.
     let context = Device::choose(None, |_| false).and_then(|device| Context::new(&device)).ok();
@@ -141,9 +141,8 @@ impl Workbench {
         frames.next().transpose()?;
         let took = start.elapsed();
         if let Some(study) = trial.study {
-            return Examiner::new(frames.runner_mut(), seed, trial.timeout, &self.embedder)?
-                .make(study)
-                .map(Answer::Studied);
+            let patience = frames.patience().clone();
+            return Examiner::new(frames.runner_mut(), seed, patience)?.make(study).map(Answer::Studied);
         }
         let binary = if trial.wants_binary { Some(program.binary()?) } else { None };
         Ok(Answer::Passed { binary, took, warnings: frames.take_warnings() })

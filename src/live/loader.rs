@@ -325,7 +325,7 @@ impl LoaderThread {
         }
         // The viewer would otherwise stall to decode them.
         for picture in pictures {
-            picture.pixels()?;
+            picture.prepare()?;
         }
         Ok(if self.helpers.is_some() { None } else { loaded.map(ReloadEvent::Passed) })
     }

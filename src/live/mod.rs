@@ -8,6 +8,8 @@
 
 #[cfg(feature = "cli")]
 pub mod child;
+#[cfg(feature = "cli")]
+pub mod console;
 mod drafter;
 #[cfg(feature = "cli")]
 pub mod helper;

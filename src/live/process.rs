@@ -50,7 +50,7 @@ impl<Answer: DeserializeOwned + Send + 'static> Process<Answer> {
 
     /// How it crashed, if it did. Call this once [`Self::answers`] has disconnected.
     pub fn crash(&mut self) -> Option<String> {
-        wire::crash(self.child.as_mut()?.wait().ok()?)
+        crate::system::crash(self.child.as_mut()?.wait().ok()?)
     }
 }
 

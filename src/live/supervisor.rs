@@ -161,7 +161,7 @@ impl Account {
         if let Some(end) = self.end {
             return end;
         }
-        let Some(how) = status.and_then(wire::crash) else {
+        let Some(how) = status.and_then(crate::system::crash) else {
             let reason = match status.and_then(|status| status.code()) {
                 // Compilers exit like this when they can't write their cache, and Xlib when the display goes.
                 Some(_) => "a driver ended the process: is the disk full, or the display gone?",

@@ -39,11 +39,11 @@ pub struct WatchedFiles {
 impl WatchedFiles {
     pub fn new() -> Result<Self> {
         let (sender, touched) = crossbeam_channel::bounded(1);
-        let names = Arc::new(Mutex::new(HashSet::new()));
+        let names = Arc::new(Mutex::new(HashSet::<OsString>::new()));
         let wanted = names.clone();
         let handler = move |event: notify::Result<notify::Event>| {
             let is_wanted = |path: &PathBuf| match (path.file_name(), wanted.lock()) {
-                (Some(name), Ok(wanted)) => wanted.contains(name),
+                (Some(name), Ok(wanted)) => wanted.iter().any(|wanted| crate::system::same_name(wanted, name)),
                 _ => true,
             };
             // An error or an event with no path may stand for events that were lost.

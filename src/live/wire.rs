@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Read, Write},
-    process::{Command, ExitStatus, Stdio},
+    process::{Command, Stdio},
 };
 
 use serde::{Serialize, de::DeserializeOwned};
@@ -12,11 +12,7 @@ pub const ROLE: &str = "PIXCL_ROLE";
 
 /// This program again, in `role`, with pipes for its input and output.
 pub fn command(role: &str) -> io::Result<Command> {
-    // Unlike the program's path, this still works after an upgrade has replaced the file.
-    let mut command =
-        Command::new(if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? });
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::arg0(&mut command, format!("pixcl-{role}"));
+    let mut command = crate::system::own_program(&format!("pixcl-{role}"))?;
     command.env(ROLE, role).stdin(Stdio::piped()).stdout(Stdio::piped());
     Ok(command)
 }
@@ -35,16 +31,4 @@ pub fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> Option<T> {
     pipe.read_exact(&mut length).ok()?;
     pipe.take(u64::from_le_bytes(length)).read_to_end(&mut bytes).ok()?;
     postcard::from_bytes(&bytes).ok()
-}
-
-/// How a process crashed, if it did. Being told to stop is no crash.
-pub fn crash(status: ExitStatus) -> Option<String> {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        use signal_hook::{consts::*, low_level::signal_name};
-        let name = signal_name(signal).map_or(format!("signal {signal}"), String::from);
-        return (![SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM].contains(&signal)).then_some(name);
-    }
-    // Rust exits with 101 on a panic, and Windows with a negative code on an exception.
-    status.code().filter(|&code| code == 101 || code < 0).map(|code| format!("exit code {code}"))
 }

@@ -9,11 +9,11 @@ use std::{
 use crossbeam_channel::Receiver;
 use serde::{Deserialize, Serialize};
 
-use super::{child, watchdog::Watchdog, wire};
+use super::{child, console, watchdog::Watchdog, wire};
 use crate::{
     Error, Result, Severity,
-    embedder::{Activity, Embedder, Resume, Supervisor, Task},
-    terminal,
+    embedder::{Activity, Embedder, Listener, Resume, Supervisor, Task},
+    system, terminal,
 };
 
 /// What a worker tells the supervisor.
@@ -77,8 +77,8 @@ impl Worker {
             for folder in lock(&left_behind).iter() {
                 let _ = fs::remove_dir_all(folder);
             }
-        });
-        let Ok(Instruction::Begin { resume, report_file }) = orders.recv() else { child::exit(1) };
+        })?;
+        let Ok(Instruction::Begin { resume, report_file }) = orders.recv() else { system::exit(1) };
         let (reports, stream) = match report_file {
             Some(path) => (File::create(&path).map_err(Error::file("write", &path))?, Some(output)),
             None => (output, None),
@@ -137,12 +137,20 @@ impl Supervisor for Worker {
         self.report(&Report::Farewell(text));
     }
 
+    fn listen_to_kernels(&self, listener: Listener) -> Result<()> {
+        console::listen(listener)
+    }
+
+    fn flush_kernel_output(&self) {
+        system::flush_c_output();
+    }
+
     fn finish(&self, status: u8) {
         self.report(&Report::Done(status));
     }
 
     fn give_up(&self, reason: String) -> ! {
         self.report(&Report::Fault(reason));
-        child::exit(1)
+        system::exit(1)
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     Diagnostic, Error, Result, Severity,
     cl::{Context, Device, Program},
     sketch::{
-        Revision,
+        Revision, debug,
         number::NumberType,
         signature::{Element, Signature},
         source::Source,
@@ -29,6 +29,7 @@ struct Recipe {
     /// The names of the kernels that have a guard in that source.
     guarded: BTreeSet<String>,
     options: String,
+    has_double: bool,
     /// The types that the probe asks about.
     probed: BTreeSet<String>,
 }
@@ -45,20 +46,9 @@ impl Recipe {
             options.push(format!("-cl-std=CL{}.0", &number[..1]));
         }
         let probed = revision.facts.argument_types.iter().filter(|name| probe::is_needed(name)).cloned().collect();
-        let mut recipe =
-            Self { source: Source::default(), guarded: BTreeSet::new(), options: options.join(" "), probed };
-        recipe.set_text(revision, &revision.source.text);
-        recipe
-    }
-
-    /// Compiles `text` from now on, which has the lines of the source of `revision`.
-    fn set_text(&mut self, revision: &Revision, text: &str) {
-        let kernels = &revision.facts.kernels;
-        let braces: Vec<_> = kernels.iter().filter_map(|kernel| kernel.brace_for_guard).collect();
-        let (source, placed) = revision.source.guarded(text, &braces);
-        let guarded = kernels.iter().filter(|kernel| kernel.brace_for_guard.is_some_and(|it| placed.contains(&it)));
-        self.guarded = guarded.map(|kernel| kernel.name.clone()).collect();
-        self.source = source;
+        let has_double = device.has("cl_khr_fp64");
+        let (source, guarded) = revision.compiled(&revision.source.text, has_double);
+        Self { source, guarded, options: options.join(" "), has_double, probed }
     }
 
     fn compile(&self, context: &Context) -> Result<(Option<Program>, String)> {
@@ -88,7 +78,7 @@ impl Recipe {
         let mistakes = explain(&context.device, revision, &self.source, &log);
         let mut warnings = Vec::new();
         if let Some((text, corrections)) = dialect.corrected(source) {
-            self.set_text(revision, &text);
+            (self.source, self.guarded) = revision.compiled(&text, self.has_double);
             warnings = corrections;
             (program, log) = self.compile(context)?;
         }
@@ -146,7 +136,7 @@ pub fn build(context: &Context, revision: &Revision) -> Result<(Program, Reflect
     let mut recipe = Recipe::plain(&context.device, revision);
     let (mut program, mut diagnostics) = recipe.compile_leniently(context, revision)?;
     let mut kernels = Vec::new();
-    for symbol in program.kernel_names()?.into_iter().filter(|name| name != probe::NAME) {
+    for symbol in program.kernel_names()?.into_iter().filter(|name| name != probe::NAME && name != debug::MARK_KERNEL) {
         kernels.push((program.kernel(&symbol)?.info(context)?, symbol));
     }
     let type_names = kernels.iter().flat_map(|(info, _)| &info.arguments).map(|argument| argument.type_name.clone());

@@ -10,12 +10,25 @@ use crate::{
     cl::{Arg, Buffer, Context, Image, Kernel, Program},
     pixels::Channel,
     sketch::{
-        Layout, Order, gallery,
+        Layout, Order,
+        array::{ArrayType, Extent},
+        gallery,
         number::Scalar,
-        plan::{Plan, Resource, Shape},
+        plan::{Plan, Resource, Shape, View},
         source::PADDING,
     },
 };
+
+/// How a resource becomes pixels.
+#[derive(Clone, Copy)]
+pub enum Look {
+    /// As the sketch's picture, through the palette.
+    Picture,
+    /// As its values, which are black and white at the ends of this range. NaN and infinity have loud colours.
+    Values(Option<(f64, f64)>),
+    /// As it is, with its alpha.
+    Copy,
+}
 
 struct Kernels {
     prepare_palette: Kernel,
@@ -29,7 +42,9 @@ impl Kernels {
     fn build(context: &Context) -> Result<Self> {
         let define =
             |&scalar: &Scalar| format!("#define SCALAR_{} {}\n", scalar.to_string().to_uppercase(), scalar as u32);
-        let scalars: String = Scalar::VARIANTS.iter().map(define).collect();
+        let mut scalars: String = Scalar::VARIANTS.iter().map(define).collect();
+        // Apple's GPUs define `cl_khr_fp64` and have no doubles, so the compiler can't be asked.
+        scalars += &format!("#define HAS_DOUBLE {}\n", u8::from(context.device.has("cl_khr_fp64")));
         let program = Program::own(
             context,
             &[PADDING, gallery::HEADER, &scalars, include_str!("../../kernels/host/convert.cl")].concat(),
@@ -112,7 +127,7 @@ impl Converter {
         let colours = &self.recipe.colours;
         let floats: Vec<_> = colours.as_flattened().iter().map(|&byte| f32::from(byte) / 255.0).collect();
         self.palette.write(queue, bytemuck::cast_slice(&floats))?;
-        self.matches.clear(queue, self.matches.bytes)?;
+        self.matches.fill(queue, 0, 0..self.matches.bytes)?;
         let count = colours.len() as u32;
         let arguments = [Arg::Mem(self.palette.mem()), Arg::Bytes(&count.to_ne_bytes())];
         self.launch(queue, &self.kernels()?.prepare_palette, Size::new(count, 1), &arguments)
@@ -124,19 +139,24 @@ impl Converter {
         kernel.launch(queue, items, Some(groups::choose(&self.context, kernel, items)?))
     }
 
-    /// Draws `source`, which holds `resource`, over all of `target`. Only the screen goes through the palette.
+    /// Draws `source`, which holds `resource`, over all of `target`. A buffer is laid out for the `canvas`.
     pub fn convert(
         &self,
         queue: &ocl::Queue,
         source: &Allocation,
         resource: &Resource,
-        is_screen: bool,
+        look: Look,
+        canvas: Size,
         target: &Image,
     ) -> Result<()> {
         let Recipe { colours, dither, strength, alpha, banks } = &self.recipe;
-        let mapping = [if is_screen { colours.len() as u32 } else { 0 }, *dither, *banks, 0];
-        let (black, white) = resource.view().range;
-        let range = [black as f32, white as f32, u8::from(*alpha).into(), *strength];
+        let (colour_count, (black, white), keeps_alpha) = match look {
+            Look::Picture => (colours.len() as u32, resource.view().range, *alpha),
+            Look::Values(range) => (0, range.unwrap_or(resource.view().range), false),
+            Look::Copy => (0, (0.0, 1.0), true),
+        };
+        let mapping = [colour_count, *dither, *banks, matches!(look, Look::Values(_)).into()];
+        let range = [black as f32, white as f32, u8::from(keeps_alpha).into(), *strength];
         let common = [
             Arg::Mem(target.mem()),
             Arg::Mem(self.palette.mem()),
@@ -156,17 +176,39 @@ impl Converter {
                 self.launch(queue, kernel, target.size, &common)
             }
             Shape::Buffer { view, .. } => {
-                let held = resource.shape.bytes(target.size) / (view.stride * view.scalar.bytes());
-                let pixels = held.min(target.size.area());
-                let shape = [view.scalar as u32, view.stride as u32, view.layout.channels() as u32, pixels as u32];
-                let [across, down] = match view.order {
-                    Order::Rows => [1, target.size.width],
-                    Order::Columns => [target.size.height, 1],
+                let [shape, order] = match look {
+                    Look::Values(_) => lay_out_values(&resource.array_type(canvas), target.size),
+                    _ => lay_out_picture(view, resource.shape.bytes(canvas), target.size),
                 };
-                let order = [across, down, (view.layout == Layout::Bgra).into(), 0];
                 let own = [Arg::Bytes(bytemuck::cast_slice(&shape)), Arg::Bytes(bytemuck::cast_slice(&order))];
                 self.launch(queue, &kernels.from_buffer, target.size, &[&common[..], &own].concat())
             }
         }
     }
+}
+
+/// The pixels from one column to the next, and those from one row to the next.
+fn steps(order: Order, size: Size) -> [u32; 2] {
+    match order {
+        Order::Rows => [1, size.width],
+        Order::Columns => [size.height, 1],
+    }
+}
+
+/// `from_buffer`'s shape and order for a picture of `size`, in a buffer of this many `bytes`.
+fn lay_out_picture(view: &View, bytes: usize, size: Size) -> [[u32; 4]; 2] {
+    let pixels = (bytes / (view.stride * view.scalar.bytes())).min(size.area());
+    let [across, down] = steps(view.order, size);
+    let shape = [view.scalar as u32, view.stride as u32, view.layout.channels() as u32, pixels as u32];
+    [shape, [across, down, (view.layout == Layout::Bgra).into(), 0]]
+}
+
+/// The same for a pixel to each cell, which shows the cell's channels or the first field of a struct.
+fn lay_out_values(array: &ArrayType, size: Size) -> [[u32; 4]; 2] {
+    let first = &array.members[0];
+    let channels = if array.is_record() { first.count.min(3) } else { first.count.min(4) };
+    let order = if let Extent::Grid(_, order) = array.extent { order } else { Order::Rows };
+    let [across, down] = steps(order, size);
+    let shape = [first.scalar as usize, array.cell_bytes / first.scalar.bytes(), channels, array.extent.cells()];
+    [shape.map(|number| number as u32), [across, down, 0, 0]]
 }

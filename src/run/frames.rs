@@ -1,11 +1,21 @@
 //! A sketch's frames as pixels, with no window and no OpenGL.
 
-use std::{collections::VecDeque, fmt, mem, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, VecDeque},
+    fmt, mem,
+    sync::Arc,
+    time::Duration,
+};
 
-use super::{Moment, Runner, Time, Warmth, build::build, symptoms, time_limit};
+use super::{
+    Moment, Runner, Time, Warmth,
+    build::build,
+    examine::{Patience, Scrutiny},
+    symptoms,
+};
 use crate::{
-    Diagnostic, Error, Pixels, Result, Size, Sketch, UsageError,
-    cl::{self, Context, Device, Download, Event, Image, Pinned},
+    Diagnostic, Pixels, Result, Size, Sketch, UsageError,
+    cl::{self, Context, Device, Download, Image, Pinned},
     embedder::{Activity, Library, SharedEmbedder, Task, Watch},
     pixels::{Format, Pool},
     sketch::{Files, plan::Plan},
@@ -13,6 +23,32 @@ use crate::{
 
 /// How many frames may be computed and read at once.
 const MOST_AHEAD: usize = 3;
+/// The bounds are checked at the first frame, at the last, and this often in between.
+const FRAMES_BETWEEN_CHECKS: u64 = 256;
+
+/// Which frames are searched for NaNs. A search waits for each pass, and reads what that has written.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program's commands search"))]
+pub enum NanSearch {
+    Never,
+    /// The first few, then one now and then, and the last.
+    Sampled,
+    Always,
+}
+
+impl NanSearch {
+    /// Whether it takes the frame that follows `count` others on this `canvas`.
+    fn takes(self, count: u64, canvas: Size, is_last: bool) -> bool {
+        const PIXELS_AT_START: u64 = 1 << 21;
+        const PERIOD: u64 = 1024;
+        let first_few = (PIXELS_AT_START / canvas.area() as u64).min(64);
+        match self {
+            Self::Never => false,
+            Self::Sampled => is_last || count < first_few || count.is_multiple_of(PERIOD),
+            Self::Always => true,
+        }
+    }
+}
 
 /// A sketch's frames, in order and without end. Frame `n` has `time = n / fps`.
 ///
@@ -37,12 +73,17 @@ pub struct Frames {
     fps: f64,
     /// The frame before which reading ahead stops.
     end: u64,
-    timeout: Duration,
     warnings: Vec<Diagnostic>,
-    warmth: Warmth,
+    patience: Patience,
+    nan_search: NanSearch,
+    /// The resources whose NaNs have been reported.
+    has_nans: BTreeSet<usize>,
+    /// How many frames have been computed.
+    computed: u64,
+    /// Whether a frame has been computed since the bounds were last checked.
+    may_have_strayed: bool,
     /// Whether a frame has been read and looked at.
     is_checked: bool,
-    embedder: SharedEmbedder,
 }
 
 impl Frames {
@@ -84,11 +125,13 @@ impl Frames {
             moment,
             fps: Time::DEFAULT_FPS,
             end: 0,
-            timeout,
             warnings: Vec::new(),
-            warmth: Warmth::First,
+            patience: Patience { embedder, timeout, warmth: Warmth::First },
+            nan_search: NanSearch::Never,
+            has_nans: BTreeSet::new(),
+            computed: 0,
+            may_have_strayed: false,
             is_checked: false,
-            embedder,
         })
     }
 
@@ -126,13 +169,37 @@ impl Frames {
         &mut self.runner
     }
 
-    /// Frames of the same program under another `plan`, from the start.
-    pub(super) fn fresh_copy(&self, plan: Plan, moment: Moment) -> Result<Self> {
-        Self::of(self.runner.fresh_copy(Arc::new(plan))?, moment, self.timeout, self.embedder.clone())
+    #[cfg(feature = "cli")]
+    pub(crate) fn patience(&self) -> &Patience {
+        &self.patience
     }
 
-    fn watch(&self) -> Watch {
-        Watch::new(&self.embedder, Task::Frame(self.timeout))
+    #[cfg(feature = "cli")]
+    pub(crate) fn search_for_nans(&mut self, search: NanSearch) {
+        self.nan_search = search;
+    }
+
+    /// Computes the next frame, and looks at nothing.
+    #[cfg(feature = "cli")]
+    pub(crate) fn compute_unseen(&mut self) -> Result<()> {
+        self.compute()
+    }
+
+    /// The numbers that the last frame left in the resource with this index.
+    #[cfg(feature = "cli")]
+    pub(crate) fn array(&self, index: usize) -> Result<crate::sketch::array::Array> {
+        match self.runner.array(index)? {
+            Some(array) => Ok(array),
+            None => {
+                let bytes = self.target.read_bytes(&self.runner.queue())?;
+                Ok(crate::sketch::array::Array { of_type: self.runner.array_type(index), bytes })
+            }
+        }
+    }
+
+    /// Frames of the same program under another `plan`, from the start.
+    pub(super) fn fresh_copy(&self, plan: Plan, moment: Moment) -> Result<Self> {
+        Self::of(self.runner.fresh_copy(Arc::new(plan))?, moment, self.patience.timeout, self.patience.embedder.clone())
     }
 
     fn go_to(&mut self, frame: u64) {
@@ -140,37 +207,40 @@ impl Frames {
     }
 
     fn compute(&mut self) -> Result<()> {
-        match self.warmth {
-            Warmth::First => self.compute_pass_by_pass()?,
-            Warmth::Warm => self.runner.frame(&self.moment, &self.target, None)?,
+        let is_last = self.moment.time.frame + 1 == self.end;
+        if self.nan_search.takes(self.computed, self.size(), is_last) {
+            self.examine(Scrutiny::BoundsAndNans)?;
+        } else if self.computed == 0 {
+            self.examine(Scrutiny::Bounds)?;
+        } else {
+            if self.computed.is_multiple_of(FRAMES_BETWEEN_CHECKS) {
+                self.check_bounds()?;
+            }
+            self.runner.frame(&self.moment, &self.target, None)?;
+            self.may_have_strayed = self.plan().writes_buffers();
         }
-        self.warmth = Warmth::Warm;
+        self.patience.warmth = Warmth::Warm;
+        self.computed += 1;
         self.go_to(self.moment.time.frame + 1);
         Ok(())
     }
 
-    /// Waits for each pass, so that a crash or an overrun is known to be that pass's.
-    fn compute_pass_by_pass(&mut self) -> Result<()> {
-        let plan = self.runner.plan.clone();
-        self.runner.clear_screen(&self.target)?;
-        for (index, pass) in plan.passes.iter().enumerate() {
-            let _watch = self.watch();
-            self.embedder.set_activity(Activity::Running(pass.describe_launch(self.size())));
-            self.runner.run_pass(index, &self.moment, &self.target)?;
-            self.wait(&self.flush()?)?;
-            self.runner.check_bounds(std::slice::from_ref(pass))?;
+    fn examine(&mut self, scrutiny: Scrutiny) -> Result<()> {
+        self.check_bounds()?;
+        for report in self.runner.examine_frame(&self.moment, &self.target, scrutiny, &self.patience)? {
+            if self.has_nans.insert(report.resource) {
+                self.warnings.push(report.warning);
+            }
         }
-        self.embedder.set_activity(Activity::Running(plan.describe_launches(self.size())));
-        self.runner.convert(&self.target)?;
-        self.wait(&self.flush()?)
+        Ok(())
     }
 
-    /// Hands the queued commands to the device, and gives their end.
-    fn flush(&self) -> Result<Event> {
-        let queue = self.runner.queue();
-        let end = Event::marker(&queue)?;
-        cl::flush(&queue)?;
-        Ok(end)
+    fn check_bounds(&mut self) -> Result<()> {
+        if !mem::take(&mut self.may_have_strayed) {
+            return Ok(());
+        }
+        self.patience.wait(&self.runner.flush()?)?;
+        self.runner.check_bounds(&self.moment, &self.patience)
     }
 
     /// Moves past `count` frames without reading them, and without computing them unless the sketch has state.
@@ -186,21 +256,14 @@ impl Frames {
         // Each frame is enqueued before the one before it is waited for, so that the device is never idle.
         let mut unfinished = None;
         for _ in 0..count {
-            let _watch = self.watch();
+            let _watch = self.patience.watch();
             self.compute()?;
-            if let Some(earlier) = unfinished.replace(self.flush()?) {
-                self.wait(&earlier)?;
+            if let Some(earlier) = unfinished.replace(self.runner.flush()?) {
+                self.patience.wait(&earlier)?;
             }
         }
-        let _watch = self.watch();
-        unfinished.map_or(Ok(()), |last| self.wait(&last))
-    }
-
-    fn wait(&self, event: &Event) -> Result<()> {
-        match event.wait_within(time_limit(self.timeout, self.warmth)) {
-            Err(Error::Timeout(_)) => Err(Error::Timeout(self.timeout)),
-            other => other,
-        }
+        let _watch = self.patience.watch();
+        unfinished.map_or(Ok(()), |last| self.patience.wait(&last))
     }
 
     /// Enqueues the next frame and its read.
@@ -220,7 +283,7 @@ impl Frames {
     }
 
     pub(super) fn read(&mut self) -> Result<Pixels> {
-        let _watch = self.watch();
+        let _watch = self.patience.watch();
         let moment = self.moment.clone();
         // The first frame goes alone, so that the device still holds it when it is looked at.
         while self.pending.is_empty()
@@ -228,7 +291,7 @@ impl Frames {
         {
             self.start()?;
         }
-        self.wait(self.pending[0].done())?;
+        self.patience.wait(self.pending[0].done())?;
         // Any frame that isn't written in place has been made opaque on the device.
         let make_opaque = !self.plan().alpha && self.plan().is_direct();
         let (pixels, pinned) = self.pending.pop_front().expect("one is pending").finish(make_opaque)?;
@@ -237,10 +300,11 @@ impl Frames {
         let is_first = !self.is_checked;
         let is_last = self.pending.is_empty() && self.moment.time.frame == self.end;
         self.is_checked = true;
-        if is_first || is_last {
-            self.runner.check_bounds(&self.plan().passes)?;
+        if is_last {
+            self.check_bounds()?;
         }
         if is_first
+            && self.has_nans.is_empty()
             && self.plan().rests_on_guesses()
             && let Some(symptom) = symptoms::find(self, &moment, &pixels)?
         {
@@ -270,7 +334,7 @@ impl fmt::Debug for Frames {
 
 impl Drop for Frames {
     fn drop(&mut self) {
-        let is_idle = self.flush().and_then(|end| end.wait_within(Duration::from_secs(1))).is_ok();
+        let is_idle = self.runner.flush().and_then(|end| end.wait_within(Duration::from_secs(1))).is_ok();
         if !is_idle {
             // Releasing the queue or unmapping memory would wait for the device.
             mem::forget((mem::take(&mut self.pending), mem::take(&mut self.spare), self.runner.queue()));

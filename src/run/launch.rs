@@ -14,8 +14,12 @@ use crate::{
     },
 };
 
+/// A number that is passed by address has zeros after it up to this length, in case the kernel reads on.
+const LEAST_BY_ADDRESS: usize = 256;
+
 /// All that a launch's arguments come from.
 pub struct ArgumentSources<'a> {
+    pub context: &'a Context,
     pub queue: &'a ocl::Queue,
     pub moment: &'a Moment,
     pub canvas: Size,
@@ -40,6 +44,7 @@ pub struct Launcher {
 struct ArgumentState {
     /// What it was last given, or the address of its memory. Setting an argument is slower than comparing it.
     last: Vec<u8>,
+    is_by_address: bool,
     /// The memory for a number that is passed by address.
     buffer: Option<Buffer>,
     /// The kernel doesn't keep its sampler alive.
@@ -64,10 +69,7 @@ impl Launcher {
                 }
                 (&Binding::Local(bytes), _) => kernel.set(index, Arg::Local(bytes))?,
                 (Binding::Resource(_) | Binding::Previous(_) | Binding::Palette, _) => {}
-                (_, Kind::Pointer { element, .. }) => {
-                    let buffer = Buffer::new(context, element.bytes().next_power_of_two().max(256))?;
-                    kernel.set(index, Arg::Mem(state.buffer.insert(buffer).mem()))?;
-                }
+                (_, Kind::Pointer { .. }) => state.is_by_address = true,
                 _ => {}
             }
             arguments.push(state);
@@ -122,13 +124,14 @@ impl Launcher {
                 continue;
             }
             state.last.clone_from(&bytes);
-            match (memory, &state.buffer) {
-                (Some(memory), _) => self.kernel.set(index, Arg::Mem(memory))?,
-                (None, Some(buffer)) => {
-                    bytes.resize(buffer.bytes, 0);
-                    buffer.store(sources.queue, &bytes)?;
+            match memory {
+                Some(memory) => self.kernel.set(index, Arg::Mem(memory))?,
+                None if state.is_by_address => {
+                    bytes.resize(bytes.len().max(LEAST_BY_ADDRESS), 0);
+                    let buffer = state.buffer.insert(Buffer::holding(sources.context, &bytes)?);
+                    self.kernel.set(index, Arg::Mem(buffer.mem()))?;
                 }
-                (None, None) => self.kernel.set(index, Arg::Bytes(&bytes))?,
+                None => self.kernel.set(index, Arg::Bytes(&bytes))?,
             }
         }
         Ok(())

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use ocl::core::Mem;
 
+use super::guard::{Access, Extents, GuardedBuffer};
 use crate::{
     Result, Size,
-    cl::{Buffer, Context, Image},
+    cl::{Context, Image},
     sketch::{
         Order,
         plan::{Resource, Shape},
@@ -16,52 +17,50 @@ use crate::{
 /// One copy of a resource.
 pub enum Allocation {
     Image(Image),
-    /// What follows the `used` bytes is a guard. It stays zero unless a kernel writes out of bounds, and it takes small
-    /// overruns that would otherwise land on something else.
-    Buffer {
-        buffer: Buffer,
-        used: usize,
-    },
+    Buffer(Box<GuardedBuffer>),
 }
 
 impl Allocation {
     fn new(context: &Context, queue: &ocl::Queue, resource: &Resource, canvas: Size) -> Result<Rc<Self>> {
         Ok(Rc::new(match &resource.shape {
             Shape::Image { format, size } => Self::Image(Image::new(context, size.unwrap_or(canvas), *format)?),
-            Shape::Buffer { .. } => {
-                let buffer = Buffer::new(context, footprint(resource, canvas))?;
-                buffer.clear(queue, buffer.bytes)?;
-                Self::Buffer { buffer, used: resource.shape.bytes(canvas) }
-            }
+            Shape::Buffer { .. } => Self::Buffer(GuardedBuffer::new(context, queue, extents(resource, canvas))?.into()),
         }))
     }
 
     pub fn mem(&self) -> &Mem {
         match self {
             Self::Image(image) => image.mem(),
-            Self::Buffer { buffer, .. } => buffer.mem(),
+            Self::Buffer(buffer) => buffer.inner.mem(),
         }
     }
 
-    /// Its bytes, without a buffer's guard. Waits for the queue.
+    /// Its bytes, without a buffer's margins. Waits for the queue.
     pub fn read(&self, queue: &ocl::Queue) -> Result<Vec<u8>> {
         match self {
             Self::Image(image) => image.read_bytes(queue),
-            Self::Buffer { buffer, used } => buffer.read(queue, 0..*used),
+            Self::Buffer(buffer) => buffer.inner.read(queue, 0..buffer.used()),
+        }
+    }
+
+    fn write(&self, queue: &ocl::Queue, bytes: &[u8]) -> Result<()> {
+        match self {
+            Self::Image(image) => image.write(queue, bytes),
+            Self::Buffer(buffer) => buffer.inner.write(queue, bytes),
         }
     }
 
     fn clear(&self, queue: &ocl::Queue) -> Result<()> {
         match self {
             Self::Image(image) => image.clear(queue),
-            Self::Buffer { buffer, used } => buffer.clear(queue, used.next_multiple_of(128)),
+            Self::Buffer(buffer) => buffer.clear(queue),
         }
     }
 
     fn copy_to(&self, queue: &ocl::Queue, other: &Self) -> Result<()> {
         match (self, other) {
             (Self::Image(from), Self::Image(to)) => from.copy_to(queue, to),
-            (Self::Buffer { buffer: from, used }, Self::Buffer { buffer: to, .. }) => from.copy_to(queue, to, *used),
+            (Self::Buffer(from), Self::Buffer(to)) => from.inner.copy_to(queue, &to.inner, from.used()),
             _ => unreachable!("the copies of a resource have one shape"),
         }
     }
@@ -77,7 +76,7 @@ fn copy_overlap(
     new: Size,
 ) -> Result<()> {
     match (from, to) {
-        (Allocation::Buffer { buffer: from, .. }, Allocation::Buffer { buffer: to, .. }) => {
+        (Allocation::Buffer(from), Allocation::Buffer(to)) => {
             let view = resource.view();
             let lines = |canvas: Size| {
                 let (length, count) = match view.order {
@@ -88,24 +87,26 @@ fn copy_overlap(
             };
             let (old_pitch, old_count) = lines(old);
             let (new_pitch, new_count) = lines(new);
-            from.copy_lines_to(queue, old_pitch, to, new_pitch, old_count.min(new_count))
+            from.inner.copy_lines_to(queue, old_pitch, &to.inner, new_pitch, old_count.min(new_count))
         }
         _ => from.copy_to(queue, to),
     }
 }
 
-/// The bytes that one copy of a resource takes, guard included.
+fn extents(buffer: &Resource, canvas: Size) -> Extents {
+    let access = match buffer.is_mutable {
+        is_mutable if buffer.view().guessed => Access::GuessedLayout { is_mutable },
+        true => Access::Write,
+        false => Access::Read,
+    };
+    Extents::new(buffer.shape.bytes(canvas), access)
+}
+
+/// The bytes that one copy of a resource takes, margins included.
 pub fn footprint(resource: &Resource, canvas: Size) -> usize {
-    /// The most that every device takes for a `constant` pointer. A guard must not take a table past it.
-    const CONSTANT: usize = 1 << 16;
-    let bytes = resource.shape.bytes(canvas);
-    let guarded = bytes.saturating_add(bytes.clamp(4096, 1 << 18)) / 128 * 128;
     match resource.shape {
-        Shape::Image { .. } => bytes,
-        // A wrong guess at the layout is out by up to four times.
-        Shape::Buffer { view, .. } if view.guessed => (4 * bytes).next_multiple_of(128),
-        Shape::Buffer { .. } if !resource.is_mutable && bytes <= CONSTANT => guarded.min(CONSTANT),
-        Shape::Buffer { .. } => guarded,
+        Shape::Image { .. } => resource.shape.bytes(canvas),
+        Shape::Buffer { .. } => extents(resource, canvas).total(),
     }
 }
 
@@ -133,10 +134,9 @@ impl ResourceMemory {
         let current = Allocation::new(context, queue, resource, canvas)?;
         let contents = resource.contents(canvas)?;
         match (&*current, &contents) {
-            (Allocation::Image(image), Some(bytes)) => image.write(queue, bytes)?,
-            (Allocation::Buffer { buffer, .. }, Some(bytes)) => buffer.write(queue, bytes)?,
+            (_, Some(bytes)) => current.write(queue, bytes)?,
             (Allocation::Image(image), None) => image.clear(queue)?,
-            (Allocation::Buffer { .. }, None) => {}
+            (Allocation::Buffer(_), None) => {}
         }
         let start = match contents {
             None => FirstContents::Zeros,
@@ -239,15 +239,11 @@ impl ResourceMemory {
         self.checkpoint = None;
     }
 
-    /// Whether a kernel has written to a buffer's guard. Waits for the queue.
-    pub fn is_overrun(&self, queue: &ocl::Queue) -> Result<bool> {
-        for allocation in [&self.current].into_iter().chain(&self.previous) {
-            if let Allocation::Buffer { buffer, used } = &**allocation
-                && buffer.read(queue, *used..buffer.bytes)?.iter().any(|&byte| byte != 0)
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    /// The copies that kernels get, if it is a buffer.
+    pub fn buffers(&self) -> impl Iterator<Item = &GuardedBuffer> {
+        [&self.current].into_iter().chain(&self.previous).filter_map(|allocation| match &**allocation {
+            Allocation::Buffer(buffer) => Some(&**buffer),
+            Allocation::Image(_) => None,
+        })
     }
 }

@@ -2,8 +2,10 @@
 
 mod build;
 mod convert;
+mod examine;
 mod frames;
 mod groups;
+mod guard;
 mod launch;
 mod limits;
 mod memory;
@@ -24,13 +26,18 @@ use std::time::Duration;
 pub use build::{Reflection, build};
 pub use frames::Frames;
 #[cfg(feature = "cli")]
-pub use frames::prepare;
+pub use frames::{NanSearch, prepare};
 pub use moment::{Moment, Time};
 pub use runner::Runner;
 #[cfg(feature = "cli")]
 pub use study::{Examiner, Write};
 #[cfg(feature = "window")]
 pub use study::{Findings, Study};
+#[cfg(feature = "window")]
+pub use {
+    examine::{Patience, Scrutiny},
+    runner::Inspection,
+};
 
 /// Whether a program has computed a frame before.
 #[derive(Clone, Copy, PartialEq)]

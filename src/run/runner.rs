@@ -4,26 +4,49 @@ use std::{rc::Rc, sync::Arc};
 
 use super::{
     Moment, Time,
-    convert::Converter,
+    convert::{Converter, Look},
     launch::{ArgumentSources, Launcher},
     limits,
+    memory::{Allocation, ResourceMemory},
     state::State,
 };
 use crate::{
     Result, Size,
-    cl::{Context, Event, Image, Program, Queue},
+    cl::{Arg, Context, Event, Image, Kernel, Program, Queue},
+    pixels::Format,
     sketch::{
+        array::{Array, ArrayType},
+        debug,
         number::Number,
-        plan::{Pass, Plan, Values},
+        plan::{Plan, Resource, Shape, Values},
     },
 };
+
+/// A resource that is shown in place of the picture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Inspection {
+    pub resource: usize,
+    /// The values that are black and white, unless they are the resource's own.
+    pub range: Option<(f64, f64)>,
+}
+
+/// What the passes get for a screen that has eight bits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Screen {
+    Own,
+    /// An image of floats, which keeps the values that eight bits would lose.
+    Wide,
+}
 
 pub struct Runner {
     pub plan: Arc<Plan>,
     pub canvas: Size,
     pub program: Arc<Program>,
-    /// The resource to show in place of the screen.
-    pub inspected: Option<usize>,
+    pub inspection: Option<Inspection>,
+    /// The stand-in for [`Screen::Wide`], once it has been needed.
+    wide_screen: Option<ResourceMemory>,
+    /// The kernel that shows where each pass's printing begins, if somebody is listening.
+    marker: Option<Kernel>,
     params: Vec<Vec<Number>>,
     launchers: Vec<Launcher>,
     state: State,
@@ -50,22 +73,38 @@ impl Runner {
         let launchers =
             plan.passes.iter().map(|pass| Launcher::new(context, &program, pass, canvas)).collect::<Result<_>>()?;
         let converter = Converter::new(context, &queue, &plan, canvas, earlier.map(|earlier| &earlier.converter))?;
-        let inspected = earlier.and_then(|it| plan.resource_named(&it.plan.resources[it.inspected?].name));
+        let inspection = earlier.and_then(|earlier| earlier.inspection_under(&plan));
         let state = match earlier {
             Some(earlier) => earlier.state.hand_down(context, &queue, &earlier.plan, &plan, canvas)?,
             None => State::default().hand_down(context, &queue, &plan, &plan, canvas)?,
         };
-        Ok(Self {
+        let runner = Self {
             params: plan.params.iter().map(|param| param.default.clone()).collect(),
             context: context.clone(),
             plan,
             canvas,
             program,
-            inspected,
+            inspection,
+            wide_screen: None,
+            marker: None,
             launchers,
             state,
             converter,
             queue,
+        };
+        if earlier.is_some() {
+            // What the earlier program did must not be blamed on this one.
+            runner.mend_margins()?;
+        }
+        Ok(runner)
+    }
+
+    /// The inspection that would go on under another `plan`.
+    pub fn inspection_under(&self, plan: &Plan) -> Option<Inspection> {
+        let inspection = self.inspection?;
+        Some(Inspection {
+            resource: plan.resource_named(&self.plan.resources[inspection.resource].name)?,
+            ..inspection
         })
     }
 
@@ -85,24 +124,74 @@ impl Runner {
 
     /// Enqueues one frame into `target`, adding a marker to `marks` after each pass.
     pub fn frame(&mut self, moment: &Moment, target: &Image, marks: Option<&mut Vec<Event>>) -> Result<()> {
-        self.clear_screen(target)?;
-        self.frame_uncleared(moment, target, marks)
+        self.with_screen(self.usual_screen(), target, |runner| {
+            runner.clear_screen(target)?;
+            runner.run_passes(moment, target, marks)
+        })
     }
 
     /// [`Self::frame`] over whatever the screen holds, as the vendors' samples do it.
-    pub fn frame_uncleared(
-        &mut self,
-        moment: &Moment,
-        target: &Image,
-        mut marks: Option<&mut Vec<Event>>,
-    ) -> Result<()> {
+    #[cfg(feature = "cli")]
+    pub fn frame_uncleared(&mut self, moment: &Moment, target: &Image) -> Result<()> {
+        self.with_screen(Screen::Own, target, |runner| runner.run_passes(moment, target, None))
+    }
+
+    fn run_passes(&mut self, moment: &Moment, target: &Image, mut marks: Option<&mut Vec<Event>>) -> Result<()> {
         for pass in 0..self.plan.passes.len() {
             self.run_pass(pass, moment, target)?;
             if let Some(marks) = &mut marks {
                 marks.push(Event::marker(&self.queue)?);
             }
         }
+        Ok(())
+    }
+
+    /// While a resource is inspected, the target has that resource's size and can't be the screen.
+    pub(super) fn usual_screen(&self) -> Screen {
+        if self.inspection.is_some() { Screen::Wide } else { Screen::Own }
+    }
+
+    /// Has `draw` run a frame's passes on this kind of `screen`, and puts what is to be shown into `target`.
+    pub(super) fn with_screen(
+        &mut self,
+        screen: Screen,
+        target: &Image,
+        draw: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if screen == Screen::Own || !self.plan.has_narrow_screen() {
+            draw(self)?;
+            self.mark(debug::END_OF_FRAME)?;
+            return self.convert(target);
+        }
+        let index = self.plan.screen;
+        let resource = widened(&self.plan.resources[index]);
+        let wide = match &self.wide_screen {
+            Some(wide) => wide.clone(),
+            None => self
+                .wide_screen
+                .insert(ResourceMemory::new(&self.context, &self.queue, &resource, self.canvas)?)
+                .clone(),
+        };
+        let own = self.state.memories[index].replace(wide.clone());
+        let drawn = draw(self);
+        self.state.memories[index] = own;
+        drawn?;
+        self.mark(debug::END_OF_FRAME)?;
+        if self.inspection.is_none() {
+            let narrow = match self.state.memories[index].as_ref().map(|memory| &*memory.current) {
+                Some(Allocation::Image(image)) => image,
+                _ => target,
+            };
+            self.converter.convert(&self.queue, &wide.current, &resource, Look::Copy, self.canvas, narrow)?;
+        }
         self.convert(target)
+    }
+
+    fn mark(&self, pass: i32) -> Result<()> {
+        match &self.marker {
+            Some(kernel) => kernel.run(&self.queue, Size::new(1, 1), &[Arg::Bytes(&pass.to_ne_bytes())]),
+            None => Ok(()),
+        }
     }
 
     /// The first step of a frame.
@@ -123,11 +212,13 @@ impl Runner {
         if self.state.is_spent[index] {
             return Ok(());
         }
+        self.mark(index as i32)?;
         self.state.is_spent[index] = pass.once;
         // When it runs again after an edit, it must give what it gives in an export.
         let first =
             pass.once.then(|| Moment { time: Time { dt: moment.time.dt, ..Time::default() }, ..moment.clone() });
         let sources = ArgumentSources {
+            context: &self.context,
             queue: &self.queue,
             moment: first.as_ref().unwrap_or(moment),
             canvas: self.canvas,
@@ -141,30 +232,54 @@ impl Runner {
 
     /// The last step of a frame: it puts the picture into `target`, unless the passes have written it there.
     pub fn convert(&self, target: &Image) -> Result<()> {
-        let shown = self.inspected.unwrap_or(self.plan.screen);
-        let Some(memory) = &self.state.memories[shown] else { return Ok(()) };
-        let resource = &self.plan.resources[shown];
-        self.converter.convert(&self.queue, &memory.current, resource, shown == self.plan.screen, target)
+        let (index, look) = match self.inspection {
+            Some(Inspection { resource, range }) => (resource, Look::Values(range)),
+            None => (self.plan.screen, Look::Picture),
+        };
+        let Some(memory) = self.memory(index) else { return Ok(()) };
+        self.converter.convert(&self.queue, &memory.current, &self.plan.resources[index], look, self.canvas, target)
     }
 
-    /// The bytes of the resource with this index, unless it is written straight into the target. Waits for the queue.
-    pub fn read(&self, index: usize) -> Result<Option<Vec<u8>>> {
-        self.state.memories[index].as_ref().map(|memory| memory.current.read(&self.queue)).transpose()
+    /// The memory that the last frame left the resource with this index in, unless that was the target.
+    fn memory(&self, index: usize) -> Option<&ResourceMemory> {
+        let stand_in = self.wide_screen.as_ref().filter(|_| index == self.plan.screen && self.inspection.is_some());
+        stand_in.or(self.state.memories[index].as_ref())
     }
 
-    /// Fails if one of `passes` has written past the end of a buffer. Waits for the queue.
-    pub fn check_bounds(&self, passes: &[Pass]) -> Result<()> {
-        for (index, memory) in self.state.memories.iter().enumerate() {
-            let writers: Vec<_> = passes.iter().filter(|pass| pass.writes.contains(&index)).collect();
-            if let Some(memory) = memory
-                && !writers.is_empty()
-                && memory.is_overrun(&self.queue)?
-            {
-                return Err(self.plan.explain_overrun(index, &writers, self.canvas).into());
+    /// Each resource that has memory, with its index.
+    pub(super) fn memories(&self) -> impl Iterator<Item = (usize, &ResourceMemory)> {
+        self.state.memories.iter().enumerate().filter_map(|(index, memory)| Some((index, memory.as_ref()?)))
+    }
+
+    pub fn array_type(&self, index: usize) -> ArrayType {
+        let resource = &self.plan.resources[index];
+        match self.memory(index).map(|memory| &*memory.current) {
+            Some(Allocation::Image(image)) if image.format == Format::Rgba32F => {
+                widened(resource).array_type(self.canvas)
             }
+            _ => resource.array_type(self.canvas),
         }
-        Ok(())
     }
+
+    /// The numbers in the resource with this index, unless it is written straight into the target. Waits for the queue.
+    pub fn array(&self, index: usize) -> Result<Option<Array>> {
+        let Some(memory) = self.memory(index) else { return Ok(None) };
+        Ok(Some(Array { of_type: self.array_type(index), bytes: memory.current.read(&self.queue)? }))
+    }
+
+    /// Whether the pass with this index runs once, and has done so.
+    pub fn is_spent(&self, index: usize) -> bool {
+        self.state.is_spent[index]
+    }
+}
+
+/// `image`, with floats for its channels.
+fn widened(image: &Resource) -> Resource {
+    let mut wide = image.clone();
+    if let Shape::Image { format, .. } = &mut wide.shape {
+        *format = Format::Rgba32F;
+    }
+    wide
 }
 
 #[cfg(feature = "window")]
@@ -180,6 +295,11 @@ impl Runner {
         }
         self.frame(shown, target, marks)?;
         acquired.release()
+    }
+
+    /// The size of the target that frames need: the canvas's, or that of the inspected resource.
+    pub fn shown_size(&self) -> Size {
+        self.plan.shown_size(self.inspection.map(|it| it.resource), self.canvas)
     }
 
     /// Clears the state, and lets the `once` passes run again.
@@ -210,9 +330,12 @@ impl Runner {
         self.launchers.iter().map(|launcher| launcher.launches.iter().flatten().filter_map(Event::duration).sum())
     }
 
-    /// Whether the pass with this index runs once, and has done so.
-    pub fn is_spent(&self, index: usize) -> bool {
-        self.state.is_spent[index]
+    /// Has what the kernels print marked with its pass and its frame from now on, for a listener to sort.
+    pub fn mark_speech(&mut self) -> Result<()> {
+        if self.plan.may_speak() {
+            self.marker = Some(self.program.kernel(debug::MARK_KERNEL)?);
+        }
+        Ok(())
     }
 
     /// Remembers the state, so that the next frame can be computed again after a [`Self::rewind`].

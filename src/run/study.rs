@@ -8,11 +8,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Moment, Runner, Time};
+use super::{Moment, Patience, Runner, Time};
 use crate::{
     Result,
     cl::{self, Image},
-    embedder::{SharedEmbedder, Task, Watch},
     pixels::Format,
     stats,
 };
@@ -58,15 +57,14 @@ pub struct Examiner<'a> {
     runner: &'a mut Runner,
     target: Image,
     seed: u64,
-    timeout: Duration,
-    embedder: &'a SharedEmbedder,
+    patience: Patience,
 }
 
 impl<'a> Examiner<'a> {
-    pub fn new(runner: &'a mut Runner, seed: u64, timeout: Duration, embedder: &'a SharedEmbedder) -> Result<Self> {
+    pub fn new(runner: &'a mut Runner, seed: u64, patience: Patience) -> Result<Self> {
         runner.restart()?;
         let target = Image::new(&runner.context, runner.canvas, Format::Rgba8)?;
-        Ok(Self { runner, target, seed, timeout, embedder })
+        Ok(Self { runner, target, seed, patience })
     }
 
     pub fn make(mut self, study: Study) -> Result<Findings> {
@@ -81,7 +79,7 @@ impl<'a> Examiner<'a> {
 
     /// Enqueues the frame with this number. After each pass, `after_pass` gets its index and when it began.
     fn frame(&mut self, number: u64, mut after_pass: impl FnMut(&Self, usize, Instant) -> Result<()>) -> Result<()> {
-        let _watch = Watch::new(self.embedder, Task::Frame(self.timeout));
+        let _watch = self.patience.watch();
         let plan = self.runner.plan.clone();
         let time = Time::of_frame(number, plan.fps.unwrap_or(Time::DEFAULT_FPS), &plan);
         let moment = Moment { time, seed: self.seed, ..Moment::default() };
@@ -98,7 +96,7 @@ impl<'a> Examiner<'a> {
     }
 
     fn finish(&self) -> Result<()> {
-        let _watch = Watch::new(self.embedder, Task::Frame(self.timeout));
+        let _watch = self.patience.watch();
         cl::finish(&self.runner.queue())
     }
 
@@ -146,7 +144,7 @@ impl<'a> Examiner<'a> {
             }
             pictures.push(bytes.into());
         }
-        self.runner.check_bounds(&self.runner.plan.passes)?;
+        self.runner.check_bounds(&Moment { seed: self.seed, ..Moment::default() }, &self.patience)?;
         Ok(pictures)
     }
 
@@ -156,7 +154,10 @@ impl<'a> Examiner<'a> {
             self.frame(frame, |Examiner { runner, target, .. }, index, _| {
                 let pass = &runner.plan.passes[index];
                 for &resource in &pass.writes {
-                    let bytes = runner.read(resource)?.map_or_else(|| target.read_bytes(&runner.queue()), Ok)?;
+                    let bytes = match runner.array(resource)? {
+                        Some(array) => array.bytes,
+                        None => target.read_bytes(&runner.queue())?,
+                    };
                     writes.push(Write {
                         frame,
                         pass: pass.name.clone(),

@@ -6,6 +6,7 @@ use crate::{
     pixels::Channel,
     sketch::{
         Picture,
+        array::Array,
         infer::review::Symptom,
         plan::{Plan, Shape},
     },
@@ -37,7 +38,7 @@ fn unwritten_share(frames: &Frames, moment: &Moment, pixels: &Pixels) -> Result<
     let is_black = |pixel: &[u8; 4]| pixel[..3] == [0; 3];
     let share = |count: usize| count as f64 / pixels.rgba().len() as f64;
     let black = pixels.rgba().iter().filter(|pixel| is_black(pixel)).count();
-    let can_repeat = !screen.is_read && !plan.has_printf && plan.palette.is_none();
+    let can_repeat = !screen.is_read && !plan.may_speak() && plan.palette.is_none();
     if !screen.is_written_by_item || !can_repeat || share(black) <= NOTABLE_SHARE {
         return Ok(None);
     }
@@ -56,7 +57,7 @@ fn misfit_range(runner: &Runner) -> Result<Option<Symptom>> {
     if is_float_image || screen.range.is_some() {
         return Ok(None);
     }
-    let Some(bytes) = runner.read(runner.plan.screen)? else { return Ok(None) };
+    let Some(Array { bytes, .. }) = runner.array(runner.plan.screen)? else { return Ok(None) };
     let view = screen.view();
     let width = view.scalar.bytes();
     let channels = bytes

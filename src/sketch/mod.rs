@@ -1,7 +1,9 @@
 //! Sketches: their source, pragmas, palettes and pictures, and the plan that binds their arguments.
 //! Nothing here touches a device.
 
+pub mod array;
 mod c;
+pub mod debug;
 #[cfg(feature = "window")]
 mod edit;
 pub mod facts;
@@ -18,7 +20,7 @@ mod revision;
 mod settings;
 pub mod signature;
 pub mod source;
-mod suggest;
+pub mod suggest;
 
 use std::{
     path::{Path, PathBuf},
@@ -53,6 +55,7 @@ pub struct Sketch {
     pub(crate) seed: u64,
     pub(crate) device: Option<String>,
     pub(crate) timeout: Duration,
+    pub(crate) debugging: debug::Debugging,
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +90,7 @@ impl Sketch {
             seed: 0,
             device: None,
             timeout: Self::DEFAULT_TIMEOUT,
+            debugging: debug::Debugging::default(),
         }
     }
 

@@ -70,6 +70,35 @@ impl Scalar {
         }
     }
 
+    /// Whether any of the values in `bytes` is a NaN.
+    pub fn has_nan(self, bytes: &[u8]) -> bool {
+        match self {
+            Self::Float => bytes.as_chunks().0.iter().any(|&it| f32::from_le_bytes(it).is_nan()),
+            Self::Double => bytes.as_chunks().0.iter().any(|&it| f64::from_le_bytes(it).is_nan()),
+            Self::Half => bytes.as_chunks().0.iter().any(|&it| half::f16::from_le_bytes(it).is_nan()),
+            _ => false,
+        }
+    }
+
+    /// The values in `bytes`, with commas between them.
+    #[cfg(feature = "window")]
+    pub fn spell(self, bytes: &[u8]) -> String {
+        let spell = |bytes| match self.decode(bytes) {
+            Number::Int(whole) => whole.to_string(),
+            Number::Real(real) => self.spell_real(real),
+        };
+        bytes.chunks_exact(self.bytes()).map(spell).collect::<Vec<_>>().join(", ")
+    }
+
+    /// `value` with as few digits as tell it from its neighbours in this type.
+    #[cfg(feature = "window")]
+    pub fn spell_real(self, value: f64) -> String {
+        // Unlike `Display`, `Debug` has an exponent for the very large and the very small.
+        let text =
+            if matches!(self, Self::Float | Self::Half) { format!("{:?}", value as f32) } else { format!("{value:?}") };
+        text.trim_end_matches(".0").into()
+    }
+
     /// `value`, if this type can hold it.
     pub fn admit(self, value: Number) -> Result<Number, String> {
         let Some((least, greatest)) = self.limits() else { return Ok(Number::Real(value.real())) };

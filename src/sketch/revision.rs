@@ -1,12 +1,17 @@
 //! A sketch as its files stood at one moment.
 
-use std::{collections::BTreeMap, io, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    path::PathBuf,
+};
 
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Files, MainFile, Picture, Sketch,
+    debug::Debugging,
     facts::Facts,
     files, gallery,
     number::Literal,
@@ -21,6 +26,7 @@ use crate::{Diagnostic, Error, Place, Result, Size};
 pub struct Revision {
     pub source: Source,
     pub facts: Facts,
+    pub debugging: Debugging,
     pub(super) settings: Settings,
     pub(super) kernel: Option<String>,
     /// The values given with the sketch. Their names are parameters, whatever else they look like.
@@ -58,7 +64,9 @@ impl Sketch {
             let picture = Picture::open(path, place, files).map_err(|error| blame_line(place, error))?;
             pictures.insert(path.clone(), picture);
         }
+        let asserts = self.debugging.asserts && source.mentions_outside_header("px_assert");
         Ok(Revision {
+            debugging: Debugging { asserts, ..self.debugging },
             source,
             facts: Facts::new(arena.alloc_slice_copy(&tokens), &mut macros, &arena),
             settings,
@@ -103,6 +111,17 @@ impl Revision {
     /// The options for the driver's compiler, each with its place.
     pub fn build_options(&self) -> impl Iterator<Item = (&str, &Place)> {
         self.settings.options.iter().map(|option| (option.value.as_str(), &option.place))
+    }
+
+    /// What the compiler gets for `text`, which has the lines of its source, and the kernels that have a guard there.
+    /// The lines of the result are the same whether or not the device `has_double`.
+    pub fn compiled(&self, text: &str, has_double: bool) -> (Source, BTreeSet<String>) {
+        let kernels = &self.facts.kernels;
+        let braces: Vec<_> = kernels.iter().filter_map(|kernel| kernel.brace_for_guard).collect();
+        let prelude = self.debugging.prelude(self.facts.dialect.has_printf, has_double);
+        let (source, placed) = self.source.guarded(&prelude, text, &braces);
+        let guarded = kernels.iter().filter(|kernel| kernel.brace_for_guard.is_some_and(|it| placed.contains(&it)));
+        (source, guarded.map(|kernel| kernel.name.clone()).collect())
     }
 
     /// Each macro that a `tune` pragma names, with the values to try.
@@ -162,13 +181,15 @@ impl Revision {
     /// Whether a program that was built for `other` serves for this revision too.
     pub fn compiles_like(&self, other: &Self) -> bool {
         let options = self.build_options().map(|(option, _)| option);
-        self.source.text == other.source.text && options.eq(other.build_options().map(|(option, _)| option))
+        self.source.text == other.source.text
+            && self.debugging == other.debugging
+            && options.eq(other.build_options().map(|(option, _)| option))
     }
 
     /// Decodes the pictures now, so that they are ready when the build is.
     pub fn decode_pictures(&self) -> Result<()> {
         for picture in self.pictures.values() {
-            picture.pixels()?;
+            picture.prepare()?;
         }
         Ok(())
     }

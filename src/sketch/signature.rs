@@ -55,10 +55,25 @@ pub enum Element {
 }
 
 /// One scalar in a struct, however deep.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
+    /// The way to its member, such as `body.pos`. The scalars of a vector or of a plain array share it.
+    pub name: String,
     pub offset: usize,
     pub scalar: Scalar,
+}
+
+impl Field {
+    fn unnamed(offset: usize, scalar: Scalar) -> Self {
+        Self { name: String::new(), offset, scalar }
+    }
+}
+
+/// A struct whose members are only renamed is the same, so its buffer keeps its state.
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        self.offset == other.offset && self.scalar == other.scalar
+    }
 }
 
 impl Element {
@@ -88,8 +103,8 @@ impl Element {
     /// Where the written number at `lane` goes, if that is known.
     pub fn field(&self, lane: usize) -> Option<Field> {
         match self {
-            &Self::Number(NumberType { scalar, .. }) => Some(Field { offset: lane * scalar.bytes(), scalar }),
-            Self::Struct { fields, .. } => fields.get(lane).copied(),
+            &Self::Number(NumberType { scalar, .. }) => Some(Field::unnamed(lane * scalar.bytes(), scalar)),
+            Self::Struct { fields, .. } => fields.get(lane).cloned(),
         }
     }
 
@@ -100,7 +115,7 @@ impl Element {
             let start = bytes.len();
             for (lane, &value) in element.iter().enumerate() {
                 let scalar = if matches!(value, Number::Int(_)) { Scalar::Int } else { Scalar::Float };
-                let field = self.field(lane).unwrap_or(Field { offset: 4 * lane, scalar });
+                let field = self.field(lane).unwrap_or(Field::unnamed(4 * lane, scalar));
                 bytes.resize(start + field.offset, 0);
                 field.scalar.encode(value, &mut bytes);
             }
@@ -116,6 +131,13 @@ impl fmt::Display for Element {
             Self::Number(number) => number.fmt(f),
             Self::Struct { name, .. } => name.fmt(f),
         }
+    }
+}
+
+impl Kind {
+    /// Whether the compiler lets a kernel write it.
+    pub fn is_writable(&self) -> bool {
+        matches!(self, Self::Image { writable: true, .. } | Self::Pointer { writable: true, .. })
     }
 }
 

@@ -14,8 +14,11 @@ use super::{
 };
 use crate::{
     Result, Route, Severity, Sketch,
-    run::Runner,
-    sketch::{Change, Files},
+    run::{Inspection, Runner},
+    sketch::{
+        Change, Files,
+        debug::{Debugging, Focus},
+    },
 };
 
 /// Something that the user asks of the viewer, by a key or in the panel.
@@ -49,8 +52,13 @@ pub enum Action {
     Open(PathBuf),
     /// It goes back to the sketch that the viewer started with.
     Home,
-    /// It shows this resource in place of the screen.
-    Inspect(Option<usize>),
+    /// It shows a resource in place of the picture.
+    Inspect(Option<Inspection>),
+    InspectNext,
+    /// It pauses, and asks for the story of the pixel under the pointer. Anywhere else, it ends the story.
+    Pick,
+    Debug(Debugging),
+    PauseAtNan(bool),
 }
 
 impl App {
@@ -82,7 +90,11 @@ impl App {
             Action::Discard => self.discard(),
             Action::Capture(choice) => self.session.capture = choice,
             Action::PanelWidth(width) => self.session.panel_width = Some(width),
-            Action::Inspect(resource) => self.inspect(resource)?,
+            Action::Inspect(inspection) => self.inspect(inspection)?,
+            Action::InspectNext => self.inspect_next()?,
+            Action::Pick => self.pick()?,
+            Action::Debug(debugging) => self.debug(debugging),
+            Action::PauseAtNan(is_on) => self.session.pauses_at_nan = is_on,
             Action::Open(path) => self.open(&path),
             Action::Home => self.leave(Session::go_home),
             Action::Route(route) => self.switch_route([route]),
@@ -168,11 +180,32 @@ impl App {
         self.follow_change()
     }
 
-    fn inspect(&mut self, resource: Option<usize>) -> Result<()> {
+    fn inspect(&mut self, inspection: Option<Inspection>) -> Result<()> {
         if let Some(runner) = &mut self.playback.runner {
-            runner.inspected = resource;
+            let size = runner.shown_size();
+            runner.inspection = inspection;
+            self.session.zoom.take_if(|_| runner.shown_size() != size);
         }
         self.apply_values()
+    }
+
+    /// Goes from the picture through each resource, and back to the picture.
+    fn inspect_next(&mut self) -> Result<()> {
+        let Some(runner) = &self.playback.runner else { return Ok(()) };
+        let resource = runner.inspection.map_or(0, |inspection| inspection.resource + 1);
+        let name = runner.plan.resources.get(resource).map(|resource| format!("`{}`", resource.name));
+        self.status.notice(Severity::Note, format!("showing {}", name.as_deref().unwrap_or("the picture")));
+        self.inspect(name.map(|_| Inspection { resource, range: None }))
+    }
+
+    fn pick(&mut self) -> Result<()> {
+        let (Some(size), Some(_)) = (self.playback.canvas(), self.embedder.supervisor()) else { return Ok(()) };
+        let focus = self.pointed_pixel().map(|pixel| Focus::on(pixel, size.width));
+        if focus.is_some() && !self.session.clock.is_paused {
+            self.act(Action::Pause)?;
+        }
+        self.debug(Debugging { focus, ..self.session.work.debugging });
+        Ok(())
     }
 
     /// Leaves the sketch that is open for the one that `go` takes the session to.

@@ -10,17 +10,19 @@ use super::{
     capture::Captures,
     controls::Controls,
     history::History,
+    inspector::Inspector,
     keeper::Keeper,
     main_window::MainWindow,
     pacing::Pacing,
     playback::Playback,
     session::{Session, Stop},
+    speech::Speech,
     status::{Message, Status},
     undo::UndoHistory,
 };
 use crate::{
     Error, FaultError, Interop, Result, Route, Severity, SharedTexture, Size, Sketch,
-    embedder::{SharedEmbedder, Task, Watch},
+    embedder::{Listener, SharedEmbedder, Task, Watch},
     gl::Placement,
     live::{Loader, Opening, Update},
     sketch::{Files, Revision, plan::Plan},
@@ -35,6 +37,7 @@ pub struct Start {
     /// The first reading of the sketch.
     pub read: (Files, Result<Revision>),
     pub loader: Loader,
+    pub listener: Listener,
     pub history: History,
 }
 
@@ -49,6 +52,8 @@ pub struct App {
     pub captures: Captures,
     pub undo: UndoHistory,
     pub keeper: Keeper,
+    pub inspector: Inspector,
+    pub speech: Speech,
     /// The newest plan that built, whose parameters the panel shows even if it couldn't run.
     pub plan: Option<Arc<Plan>>,
     pub is_closing: bool,
@@ -78,7 +83,7 @@ fn choose_route(interop: &Interop, session: &Session, embedder: &SharedEmbedder)
 
 impl App {
     pub fn new(events: &ActiveEventLoop, start: Start) -> Result<Self> {
-        let Start { options, embedder, mut session, stop, read, loader, history } = start;
+        let Start { options, embedder, mut session, stop, read, loader, listener, history } = start;
         let watch = Watch::new(&embedder, Task::Driver);
         let canvas = read.1.as_ref().ok().and_then(Revision::likely_size);
         let mut window = MainWindow::open(events, &options, &session, canvas)?;
@@ -123,6 +128,8 @@ impl App {
             captures: Captures::new(embedder.clone()),
             undo: UndoHistory::default(),
             keeper: Keeper::default(),
+            inspector: Inspector::default(),
+            speech: Speech::new(listener),
             plan: None,
             is_closing: false,
             deferred: Vec::new(),

@@ -10,7 +10,7 @@ use super::actions::Action;
 use crate::run::Moment;
 
 /// The keys as the panel lists them.
-pub const KEY_LIST: [(&str, &str); 15] = [
+pub const KEY_LIST: [(&str, &str); 17] = [
     ("Space", "pause"),
     (". or Right", "step"),
     (", or Left", "step back"),
@@ -21,6 +21,8 @@ pub const KEY_LIST: [(&str, &str); 15] = [
     ("S or F12", "screenshot"),
     ("G", "record"),
     ("N", "next route"),
+    ("I", "next resource"),
+    ("P or Ctrl+click", "a pixel's story"),
     ("Tab", "panel"),
     ("Wheel", "zoom"),
     ("Middle drag", "pan"),
@@ -140,6 +142,8 @@ fn action(key: &Key) -> Option<Action> {
         Key::Character("s") | Key::Named(NamedKey::F12) => Action::Screenshot,
         Key::Character("g") => Action::Record,
         Key::Character("n") => Action::NextRoute,
+        Key::Character("i") => Action::InspectNext,
+        Key::Character("p") => Action::Pick,
         Key::Character("0") => Action::Fit,
         Key::Named(NamedKey::Tab) => Action::Panel,
         Key::Character("q") | Key::Named(NamedKey::Escape) => Action::Quit,

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use winit::{
-    event::{KeyEvent, MouseScrollDelta, WindowEvent},
+    event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent},
     keyboard::{Key, NamedKey},
 };
 
@@ -47,6 +47,11 @@ impl App {
             }
             WindowEvent::CursorMoved { position, .. } => self.point_at((*position).into()),
             WindowEvent::CursorLeft { .. } => self.controls.pointer = None,
+            WindowEvent::MouseInput { button: MouseButton::Left, state: ElementState::Pressed, .. }
+                if self.controls.pointer.is_some() && self.controls.modifiers.control_key() =>
+            {
+                self.act(Action::Pick)?;
+            }
             WindowEvent::MouseInput { button, state, .. } if self.controls.pointer.is_some() || !state.is_pressed() => {
                 self.controls.button(*button, state.is_pressed());
             }
@@ -121,8 +126,9 @@ impl App {
         let running = self.playback.runner.as_ref().zip(self.placement()).map(|(runner, placement)| RunningSketch {
             plan: &runner.plan,
             canvas: runner.canvas,
+            shown: runner.shown_size(),
             scale: placement.scale(),
-            inspected: runner.inspected,
+            inspection: runner.inspection,
             groups: runner.groups().collect(),
         });
         let state = PanelState {
@@ -140,6 +146,8 @@ impl App {
             history: &self.history,
             warnings: &self.status.warnings,
             hovered: self.window.hovered,
+            snapshot: self.inspector.snapshot.as_ref(),
+            speech: self.embedder.supervisor().map(|_| &self.speech.lines[..]),
             recorded: self.captures.recorded(),
             last_capture: self.captures.last_saved.as_deref(),
             unsaved: self.unsaved().len(),

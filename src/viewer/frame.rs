@@ -11,7 +11,7 @@ use super::{
     session::Session,
 };
 use crate::{
-    Error, FaultError, Result, Severity,
+    Diagnostic, Error, FaultError, Result, Severity,
     embedder::{Activity, Task, Watch},
     live::Built,
     run::{self, Runner, Warmth},
@@ -61,6 +61,10 @@ impl App {
         if is_new || (self.window.is_stale && !would_flash) {
             self.draw(is_new)?;
         }
+        if is_new {
+            self.flush_speech()?;
+        }
+        self.look_inside()?;
         if is_due && !self.is_running() {
             self.pacing.began(now, self.window.refresh);
         }
@@ -86,7 +90,7 @@ impl App {
     fn change_program(&mut self) -> Result<bool> {
         let is_outgrown = self.playback.is_outgrown(self.area());
         if self.playback.is_busy() {
-            return Ok(self.playback.next.is_none() && !is_outgrown);
+            return Ok(self.playback.next.is_none() && !is_outgrown && !self.inspector.needs_idle(Instant::now()));
         }
         self.status.refusal = None;
         if let Some(built) = self.playback.next.take() {
@@ -135,6 +139,8 @@ impl App {
         if let Some(runner) = &self.playback.runner {
             self.embedder.set_activity(Activity::Running(runner.plan.describe_launches(runner.canvas)));
         }
+        self.inspector.forget();
+        self.listen_to_kernels()?;
         self.refresh_overlay();
         self.apply_values()
     }
@@ -189,7 +195,7 @@ impl App {
         }
         // A sketch that is faster than the display has frames that are never shown, unless they are recorded.
         let in_refresh = self.window.refresh.div_duration_f64(cadence.period);
-        let is_faster = in_refresh > 1.05 && !self.captures.is_recording();
+        let is_faster = in_refresh > 1.05 && !self.captures.is_recording() && !self.session.pauses_at_nan;
         let most = if is_faster { (in_refresh as u32 + 2).min(MOST_AT_ONCE) } else { 1 };
         let count = self.pacing.take_frames(now, cadence.period, most);
         count.max((wanted.is_some() && !can_repeat).into())
@@ -206,6 +212,7 @@ impl App {
             return Ok(false);
         }
 
+        let nan_search = (self.session.pauses_at_nan && count > 0).then(|| self.patience());
         let Session { clock, moment, has_panel, .. } = &mut self.session;
         // Time in which the system didn't let the window draw is no part of a frame.
         let elapsed = self.pacing.submitted.map(|last| (now - last).min(self.playback.last_took + TICK));
@@ -225,29 +232,48 @@ impl App {
             moments.drain(..moments.len() - 1);
         }
         // A frame that stays on screen is computed with a checkpoint, so that a change can show in it.
-        let stays = clock.is_paused || (count <= 1 && cadence.period > 2 * self.window.refresh);
+        let stays = clock.is_paused || nan_search.is_some() || (count <= 1 && cadence.period > 2 * self.window.refresh);
         let is_sampled = stays || moment.time.frame.is_multiple_of(History::TIMED_EVERY as u64);
         let submission = Submission {
             at: now,
-            is_timed: *has_panel && !self.playback.is_draft && is_sampled && count <= 1,
+            is_timed: *has_panel && !self.playback.is_draft && is_sampled && count <= 1 && nan_search.is_none(),
             is_recorded: count > 0 && self.captures.is_recording(),
             is_repeat: count == 0,
             is_repeatable: stays,
         };
-        self.playback.submit(&moments, submission)?;
+        let nans = self.playback.submit(&moments, submission, nan_search)?;
+        if let Some(runner) = &self.playback.runner {
+            self.inspector.note_frame(runner);
+        }
+        if count > 0 {
+            self.pause_at(nans);
+        }
         self.pacing.submitted = Some(now);
         Ok(true)
     }
 
-    /// The pixel of the canvas that the panel should describe.
-    fn pointed_pixel(&self) -> Option<[u32; 2]> {
+    /// Pauses if a new frame has any `nans`. A NaN mostly stays, so the search ends there.
+    fn pause_at(&mut self, nans: Vec<Diagnostic>) {
+        if !nans.is_empty() {
+            self.embedder.say_diagnostics(&nans);
+            self.session.clock.is_paused = self.options.frames.is_none();
+            self.session.pauses_at_nan = false;
+        }
+        if nans != self.status.nans {
+            self.status.nans = nans;
+            self.refresh_overlay();
+        }
+    }
+
+    /// The pixel of the canvas that is under the pointer.
+    pub fn pointed_pixel(&self) -> Option<[u32; 2]> {
         let (pixel, is_inside) = self.placement()?.pixel_at(self.controls.pointer?);
-        (is_inside && self.session.has_panel).then_some(pixel)
+        is_inside.then_some(pixel)
     }
 
     fn draw(&mut self, is_new: bool) -> Result<()> {
         let placement = self.placement();
-        let pointed = self.pointed_pixel();
+        let pointed = self.pointed_pixel().filter(|_| self.session.has_panel);
         let has_alpha = self.playback.runner.as_ref().is_some_and(|runner| runner.plan.alpha);
         let mut frame = if is_new {
             self.playback.present()?.map(|(frame, submission)| (frame, submission.is_recorded))

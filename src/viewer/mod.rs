@@ -8,6 +8,7 @@ mod controls;
 mod events;
 mod frame;
 mod history;
+mod inspector;
 mod keeper;
 mod kept;
 mod main_window;
@@ -18,6 +19,7 @@ mod playback;
 mod saving;
 mod schedule;
 mod session;
+mod speech;
 mod status;
 mod undo;
 
@@ -41,7 +43,7 @@ use crate::{
     gl::window,
     interop,
     live::{Loader, Update},
-    sketch::Files,
+    sketch::{Files, debug::Transcript},
 };
 
 /// A window that shows a sketch, and reloads it whenever its files are saved.
@@ -63,6 +65,7 @@ pub struct Viewer {
     panel: bool,
     vsync: bool,
     fullscreen: bool,
+    pause_at_nan: bool,
     frames: Option<u64>,
 }
 
@@ -77,6 +80,7 @@ impl Viewer {
             panel: true,
             vsync: true,
             fullscreen: false,
+            pause_at_nan: false,
             frames: None,
         }
     }
@@ -109,6 +113,11 @@ impl Viewer {
     /// Whether to start full screen.
     pub fn fullscreen(self, fullscreen: bool) -> Self {
         Self { fullscreen, ..self }
+    }
+
+    /// Whether to pause at the first frame that has a NaN. Until then, each pass is waited for.
+    pub fn pause_at_nan(self, pause_at_nan: bool) -> Self {
+        Self { pause_at_nan, ..self }
     }
 
     /// Closes after this many frames, and prints their times. A mistake in the sketch is then an error at once.
@@ -148,9 +157,12 @@ impl Viewer {
         let proxy = events.create_proxy();
         let publish = move |update| drop(proxy.send_event(Wake::Loader(update)));
         let loader = Loader::start(embedder.supervisor().is_some(), session.conditions(Size::new(1, 1)), publish)?;
+        let proxy = events.create_proxy();
+        let listener = Box::new(move |transcript| drop(proxy.send_event(Wake::Speech(transcript))));
         interop::warm_up();
 
-        let start = Start { options: self, embedder, session, stop, read: (files, revision), loader, history };
+        let start =
+            Start { options: self, embedder, session, stop, read: (files, revision), loader, listener, history };
         let mut handler = Handler { start: Some(start), app: None, outcome: Ok(()) };
         events.run_app(&mut handler).map_err(|error| GlError::DisplayLost { reason: error.to_string() })?;
         handler.outcome
@@ -160,6 +172,7 @@ impl Viewer {
 /// What another thread wakes the event loop for.
 enum Wake {
     Loader(Update),
+    Speech(Transcript),
     Close,
 }
 
@@ -197,6 +210,10 @@ impl ApplicationHandler<Wake> for Handler {
     fn user_event(&mut self, events: &ActiveEventLoop, wake: Wake) {
         self.with_app(events, |app| match wake {
             Wake::Loader(update) => app.update(update),
+            Wake::Speech(transcript) => {
+                app.hear(&transcript);
+                Ok(())
+            }
             Wake::Close => app.act(actions::Action::Quit),
         });
     }

@@ -7,11 +7,11 @@ use std::{
 };
 
 use crate::{
-    Frame, Interop, Result, Route, SharedTexture, Size,
+    Diagnostic, Frame, Interop, Result, Route, SharedTexture, Size,
     cl::Program,
     interop::StageTimes,
     live::Built,
-    run::{Moment, Runner},
+    run::{Moment, Patience, Runner, Scrutiny},
     sketch::plan::{Binding, Plan, Values},
     wait,
 };
@@ -85,10 +85,12 @@ impl Playback {
         self.texture.as_ref().map(SharedTexture::size)
     }
 
-    /// Whether the route or the size of the `window` calls for [`Self::refit`].
+    /// Whether the route, the inspected resource or the size of the `window` calls for [`Self::refit`].
     pub fn is_outgrown(&self, window: Size) -> bool {
         let (Some(runner), Some(texture)) = (&self.runner, &self.texture) else { return false };
-        texture.route() != self.route || runner.plan.size.unwrap_or(window) != runner.canvas
+        texture.route() != self.route
+            || texture.size() != runner.shown_size()
+            || runner.plan.size.unwrap_or(window) != runner.canvas
     }
 
     /// Starts the running program again, for another route or another size of `window`.
@@ -103,9 +105,10 @@ impl Playback {
     pub fn start(&mut self, program: Arc<Program>, plan: Arc<Plan>, window: Size) -> Result<()> {
         let canvas = plan.size.unwrap_or(window);
         // The texture comes first, because the new runner may change what it shares with the old.
-        let fits =
-            self.texture.as_ref().is_some_and(|texture| texture.route() == self.route && texture.size() == canvas);
-        let texture = if fits { None } else { Some(self.interop.texture_on(self.route, canvas, self.in_flight)?) };
+        let inspection = self.runner.as_ref().and_then(|runner| runner.inspection_under(&plan));
+        let size = plan.shown_size(inspection.map(|it| it.resource), canvas);
+        let fits = self.texture.as_ref().is_some_and(|texture| texture.route() == self.route && texture.size() == size);
+        let texture = if fits { None } else { Some(self.interop.texture_on(self.route, size, self.in_flight)?) };
         self.runner = Some(Runner::new(self.interop.cl(), program, plan, canvas, self.runner.as_ref())?);
         if texture.is_some() {
             self.texture = texture;
@@ -119,8 +122,14 @@ impl Playback {
         Ok(texture.wants_frame() && wait::until(patience, || Ok(texture.has_room()))?)
     }
 
-    pub fn submit(&mut self, moments: &[Moment], submission: Submission) -> Result<()> {
-        let (Some(texture), Some(runner)) = (&mut self.texture, &mut self.runner) else { return Ok(()) };
+    /// With a `nan_search`, which takes one moment, it waits for each pass and gives a warning for each NaN found.
+    pub fn submit(
+        &mut self,
+        moments: &[Moment],
+        submission: Submission,
+        nan_search: Option<Patience>,
+    ) -> Result<Vec<Diagnostic>> {
+        let (Some(texture), Some(runner)) = (&mut self.texture, &mut self.runner) else { return Ok(Vec::new()) };
         texture.time_stages(submission.is_timed);
         self.submissions.push_back(submission);
         if submission.is_repeat {
@@ -131,7 +140,13 @@ impl Playback {
         } else {
             runner.drop_checkpoint();
         }
-        runner.frames_into(moments, texture)
+        let Some(patience) = nan_search else { return runner.frames_into(moments, texture).map(|()| Vec::new()) };
+        let queue = runner.queue();
+        let mut acquired = texture.acquire(&queue)?;
+        let reports =
+            runner.examine_frame(&moments[0], acquired.target_and_marks().0, Scrutiny::BoundsAndNans, &patience)?;
+        acquired.release()?;
+        Ok(reports.into_iter().map(|report| report.warning).collect())
     }
 
     /// Gives the kernels these `values`, and runs again the `once` passes that use a changed one where that loses no

@@ -48,7 +48,11 @@ impl App {
         } else {
             let for_panel = if self.session.has_panel { self.window.overlay.wake_at() } else { None };
             let for_sketch = is_active.then_some(self.pacing.frame_due);
-            for_panel.into_iter().chain(for_sketch).min().map(|at| at.max(self.pacing.due))
+            [for_panel, for_sketch, self.inspector.wake_at(now)]
+                .into_iter()
+                .flatten()
+                .min()
+                .map(|at| at.max(self.pacing.due))
         }
     }
 

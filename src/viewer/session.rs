@@ -12,6 +12,7 @@ use crate::{
     live::Conditions,
     run::Moment,
     sketch::{
+        debug::Debugging,
         palette::Mapping,
         plan::{Plan, Tuning},
     },
@@ -38,6 +39,7 @@ pub struct Session {
     pub position: Option<[i32; 2]>,
     pub is_fullscreen: bool,
     pub has_panel: bool,
+    pub pauses_at_nan: bool,
     /// In points, once the user has changed it.
     pub panel_width: Option<f32>,
     pub zoom: Option<Zoom>,
@@ -61,6 +63,7 @@ enum Suspect {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Work {
     pub tuning: Tuning,
+    pub debugging: Debugging,
     /// What was chosen in the panel.
     pub mapping: Mapping,
     /// What the sketch's files said of the palette when they were last seen.
@@ -95,6 +98,7 @@ impl Session {
         let mut session = Self {
             is_fullscreen: options.fullscreen,
             has_panel: options.panel,
+            pauses_at_nan: options.pause_at_nan,
             route: options.route,
             ..Self::default()
         };
@@ -152,6 +156,7 @@ impl Session {
         if let Some(copy) = &self.work.copy {
             sketch = sketch.moved_to(Path::new(copy));
         }
+        sketch.debugging = self.work.debugging;
         match self.work.mapping.pragma() {
             Some(pragma) => sketch.pragma(pragma),
             None => sketch,

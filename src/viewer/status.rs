@@ -14,6 +14,10 @@ pub struct Status {
     /// Why the canvas can't follow the window to its present size.
     pub refusal: Option<Error>,
     pub warnings: Vec<Diagnostic>,
+    /// The NaNs that the window has paused at.
+    pub nans: Vec<Diagnostic>,
+    /// The assertions that failed in the last frame.
+    pub assertions: Vec<Diagnostic>,
     /// Since when a build or its trial has been under way.
     pub building: Option<Instant>,
     /// Since when the oldest frame in flight has been.
@@ -63,6 +67,8 @@ impl Status {
             error: None,
             refusal: None,
             warnings: Vec::new(),
+            nans: Vec::new(),
+            assertions: Vec::new(),
             building: None,
             computing: None,
             warn_until: None,
@@ -83,6 +89,14 @@ impl Status {
         self.building = None;
         self.warn_until = (!warnings.is_empty()).then(|| Instant::now() + Self::SHOWN_FOR);
         self.warnings = warnings;
+    }
+
+    /// Shows the `failures` of the last frame. The terminal hears only of those at a new place.
+    pub fn set_assertions(&mut self, failures: Vec<Diagnostic>) {
+        for failure in failures.iter().filter(|new| self.assertions.iter().all(|old| old.place != new.place)) {
+            self.embedder.say_diagnostics(std::slice::from_ref(failure));
+        }
+        self.assertions = failures;
     }
 
     /// Says something that passes. A note shows in the title, and anything worse over the picture.
@@ -141,6 +155,7 @@ impl Status {
             None if self.warn_until.is_some() => messages.extend(self.warnings.iter().map(Message::from)),
             None => {}
         }
+        messages.extend(self.assertions.iter().chain(&self.nans).map(Message::from));
         messages
     }
 }

@@ -110,7 +110,7 @@ fn missing_and_oversized_files_are_refused() {
     sandbox.fails("check dsuk", 1, "did you mean `dusk`?");
     sandbox.fails("check /dev/zero", 1, "a device or standard input");
     sandbox.write("text.png", "not a picture");
-    sandbox.fails("check blur --input text.png", 1, "not a PNG or a JPEG");
+    sandbox.fails("check blur --input text.png", 1, "not a PNG, a JPEG");
     // A thumbnail's end before the scan, and a video after it, as phones write them.
     image::DynamicImage::from(pattern(64, 64)).into_rgb8().save(sandbox.path("a.jpg")).unwrap();
     let photo = [b"\xff\xd8\xff\xe1\0\x04\xff\xd9", &sandbox.read("a.jpg")[2..], b"\xff\xda video"].concat();

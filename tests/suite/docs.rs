@@ -17,27 +17,37 @@ fn every_sketch_and_command_runs() {
     let mut count = 0;
     for page in pages.chain([root.join("README.md")]) {
         let desktop = Desktop::new(Sandbox::new());
+        let mut last_output = String::new();
         for (language, text) in blocks(&fs::read_to_string(&page).unwrap()) {
             if language == "c" {
                 let name = text.lines().next().unwrap().trim_start_matches("// ");
                 desktop.write(name, text);
-                let ran = desktop.ok(&format!("check {name}"));
-                assert!(ran.err.is_empty() || page.ends_with("own-kernel.md"), "{}", ran.err);
                 count += 1;
+            }
+            // That page's sketch has bugs on purpose, and the page quotes what each command says of them.
+            if page.ends_with("debugging.md") {
+                for line in text.lines().filter(|_| language == "text") {
+                    assert!(last_output.contains(line), "`{line}` is not in\n{last_output}");
+                }
+            } else if language == "c" {
+                let ran = desktop.ok(&format!("check {}", text.lines().next().unwrap().trim_start_matches("// ")));
+                assert!(ran.err.is_empty() || page.ends_with("own-kernel.md"), "{}", ran.err);
             }
             if language != "sh" {
                 continue;
             }
             for line in text.lines().filter_map(|line| line.strip_prefix("pixcl ")) {
-                let line = line.split(" # ").next().unwrap();
+                let (line, comment) = line.split_once(" # ").unwrap_or((line, ""));
                 // A window must end, and a benchmark needn't be long.
                 let extra = match words(line)[0] {
                     "bench" if !line.contains("--sizes") => "--sizes 64x36 --frames 4",
                     "tune" => "--seconds 600",
-                    "new" | "check" | "compare" | "render" | "doctor" | "gallery" => "",
+                    "new" | "check" | "compare" | "render" | "doctor" | "gallery" | "editor" => "",
                     _ => "--frames 4",
                 };
-                desktop.ok(&format!("{line} {extra}"));
+                let line = format!("{line} {extra}");
+                let ran = if comment == "fails" { desktop.fails(&line, 1, "error") } else { desktop.ok(&line) };
+                last_output = ran.out + &ran.err;
                 count += 1;
             }
         }
@@ -51,7 +61,7 @@ fn the_man_page_the_completions_and_the_manual_have_every_option() {
     let man = sandbox.ok("man").out.replace("\\-", "-");
     let completions = sandbox.ok("completions zsh").out;
     let manual = include_str!("../../docs/command-line.md");
-    for command in ["", "new", "render", "compare", "tune", "bench", "doctor"] {
+    for command in ["", "new", "check", "render", "compare", "tune", "bench", "doctor"] {
         let help = sandbox.ok(&format!("{command} -h")).out;
         for option in help
             .split_whitespace()

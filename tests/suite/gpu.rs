@@ -3,7 +3,7 @@
 use crate::{
     bad_input, bench,
     common::{live::*, *},
-    faults, foreign, gallery, library, palettes, reload, sketches, soak, state, texture, window,
+    debugging, faults, foreign, gallery, library, palettes, reload, sketches, soak, state, texture, window,
 };
 
 /// A desktop, and the routes that work on its GPU.
@@ -112,6 +112,15 @@ fn no_item_runs_outside_a_padded_launch() {
 #[ignore = "needs a GPU"]
 fn state_outlasts_a_resize() {
     crate::studio::painting_lasts(&gpu().0);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn kernels_can_be_seen_into() {
+    debugging::stray_writes_are_named(&gpu().0);
+    debugging::a_story_is_told(&gpu().0);
+    debugging::nans_are_found(&gpu().0);
+    debugging::the_window_looks_inside(&gpu().0);
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod bench;
 #[path = "../common/mod.rs"]
 mod common;
 mod compare;
+mod debugging;
 mod docs;
 mod export;
 mod faults;

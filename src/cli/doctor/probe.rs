@@ -34,9 +34,9 @@ pub struct Finding {
 /// The probe's whole life.
 pub fn serve() -> Result<()> {
     let mut pipe = child::take_output()?;
-    let Ok(question) = child::listen(|| {}).recv() else { child::exit(1) };
+    let Ok(question) = child::listen(|| {})?.recv() else { child::finish(1) };
     let finding = answer(question).unwrap_or_else(|error| explain(&error));
-    child::exit(live::send(&mut pipe, &finding).is_err().into())
+    child::finish(live::send(&mut pipe, &finding).is_err().into())
 }
 
 fn answer(question: Question) -> Result<Finding> {

@@ -67,7 +67,7 @@ impl<'a> Struct<'a> {
     }
 
     /// Places the members by C's rules, and tells `visit` the offset of each.
-    fn lay_out(members: &[Member<'a>], own: Attributes, mut visit: impl FnMut(Type<'a>, usize)) -> Option<Extent> {
+    fn lay_out(members: &[Member<'a>], own: Attributes, mut visit: impl FnMut(&Member<'a>, usize)) -> Option<Extent> {
         let mut whole = Extent { bytes: 0, align: own.align.max(1), depth: 1 };
         for member in members {
             let layout = member.of_type.layout()?;
@@ -76,7 +76,7 @@ impl<'a> Struct<'a> {
             }
             let align = layout.align.max(member.attributes.align);
             let offset = whole.bytes.checked_next_multiple_of(align)?;
-            visit(member.of_type, offset);
+            visit(member, offset);
             whole.bytes = offset.checked_add(layout.bytes)?;
             whole.align = whole.align.max(align);
             whole.depth = whole.depth.max(layout.depth + 1);
@@ -132,26 +132,32 @@ impl<'a> Type<'a> {
     pub fn fields(self) -> Option<Vec<Field>> {
         let mut fields = Vec::new();
         self.layout()?;
-        self.list_fields(0, &mut fields);
+        self.list_fields("", 0, &mut fields);
         (fields.len() <= MAX_FIELDS).then_some(fields)
     }
 
-    fn list_fields(self, offset: usize, fields: &mut Vec<Field>) {
+    fn list_fields(self, name: &str, offset: usize, fields: &mut Vec<Field>) {
         if fields.len() > MAX_FIELDS {
             return;
         }
         match self {
             Self::Number(NumberType { scalar, lanes }) => {
-                fields.extend((0..lanes).map(|lane| Field { offset: offset + lane * scalar.bytes(), scalar }));
+                let field = |lane| Field { name: name.into(), offset: offset + lane * scalar.bytes(), scalar };
+                fields.extend((0..lanes).map(field));
             }
             Self::Array(element, length) => {
                 let step = element.bytes().unwrap_or_default();
                 for index in 0..length.unwrap_or_default().min(MAX_FIELDS + 1) {
-                    element.list_fields(offset + index * step, fields);
+                    let is_plain = matches!(element, Self::Number(NumberType { lanes: 1, .. }));
+                    let path = if is_plain { name.into() } else { format!("{name}[{index}]") };
+                    element.list_fields(&path, offset + index * step, fields);
                 }
             }
             Self::Struct(definition) => {
-                let visit = |member: Self, within: usize| member.list_fields(offset + within, fields);
+                let visit = |member: &Member, within: usize| {
+                    let path = format!("{name}.{}", member.name);
+                    member.of_type.list_fields(path.trim_matches('.'), offset + within, fields);
+                };
                 Struct::lay_out(definition.members, Attributes::default(), visit);
             }
             Self::Pointer(_) | Self::Tag(_) | Self::Other => {}

@@ -130,7 +130,7 @@ pub fn sample_sizes(outline: &Outline) -> Vec<Guess> {
 pub fn filtered_pictures(outline: &Outline) -> Vec<Guess> {
     let mut guesses = Vec::new();
     for (index, resource) in outline.resources.iter().enumerate() {
-        let Some(picture) = &resource.picture else { continue };
+        let Some(picture) = resource.picture.as_ref().filter(|it| it.array().is_none()) else { continue };
         let mut uses = outline.uses_of(index);
         let is_filtered = uses.clone().any(|it| it.facts.clues.is_filtered) && !uses.any(|it| it.facts.is_measured);
         // A small picture on a canvas that the sketch has chosen is a sprite.

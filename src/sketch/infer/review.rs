@@ -1,9 +1,11 @@
 //! Checking guesses against what the first frame did.
 
+use std::ops::RangeInclusive;
+
 use super::{Guess, Topic};
 use crate::{
     Diagnostic, Size,
-    sketch::plan::{Pass, Plan},
+    sketch::plan::{Pass, Plan, Shape},
 };
 
 /// Something about a frame that a kernel's author would hardly have meant.
@@ -59,17 +61,32 @@ impl Plan {
         }
     }
 
-    /// The error for a write past the end of the buffer with this index, by one of `writers`.
-    pub fn explain_overrun(&self, index: usize, writers: &[&Pass], canvas: Size) -> Diagnostic {
+    /// The error for a write outside the buffer with this index, by one of `writers`, to these `bytes` from its start.
+    pub fn explain_overrun(
+        &self,
+        index: usize,
+        writers: &[&Pass],
+        bytes: RangeInclusive<i64>,
+        canvas: Size,
+    ) -> Diagnostic {
         let buffer = &self.resources[index];
+        let Shape::Buffer { element, count, .. } = &buffer.shape else { unreachable!("only a buffer has margins") };
+        let [first, last] = [bytes.start(), bytes.end()].map(|byte| byte.div_euclid(element.bytes() as i64));
+        let indices = if first == last { format!("index {first}") } else { format!("index {first} to {last}") };
         let launches: Vec<_> = writers.iter().map(|pass| pass.describe_launch(canvas)).collect();
         let name = &buffer.name;
-        let finding =
-            format!("{} wrote out of bounds, past the {} of `{name}`", launches.join(" or "), buffer.describe(canvas));
-        match self.suspect(&[Topic::Launch, Topic::Layout, Topic::Side, Topic::Canvas, Topic::Value, Topic::Entry]) {
-            Some(guess) => guess.place.error(guess.doubt(&finding)),
-            None => buffer.place.error(format!("{finding}; for more room: `#pragma pixcl buffer {name} count=N`")),
-        }
+        let finding = format!(
+            "{} wrote out of bounds, at {indices} of `{name}`, which is {}",
+            launches.join(" or "),
+            buffer.describe(canvas)
+        );
+        let suspects = [Topic::Launch, Topic::Layout, Topic::Side, Topic::Canvas, Topic::Value, Topic::Entry];
+        writers[0].place_of(index).error(match self.suspect(&suspects) {
+            _ if first < 0 => finding,
+            Some(guess) => guess.doubt(&finding),
+            None if count.is_some() => finding,
+            None => format!("{finding}; if it should be larger than the canvas: `#pragma pixcl buffer {name} count=N`"),
+        })
     }
 }
 

@@ -198,7 +198,20 @@ impl<'a> Outline<'a> {
         for resource in &mut self.resources {
             resource.picture = resource.spec.file.as_ref().map(open).transpose()?;
         }
+        for index in 0..self.resources.len() {
+            self.count_list(index);
+        }
         Ok(())
+    }
+
+    /// Gives the buffer with this index the length of its array, if that is a list and no pragma has a count.
+    fn count_list(&mut self, index: usize) {
+        let element = self.main_use(index).map(|(_, element)| element);
+        let ResourceOutline { spec, picture, .. } = &mut self.resources[index];
+        let length = picture.as_ref().and_then(|picture| picture.array()?.list_length(element?));
+        if let (Some(value), Some(file), None) = (length, &spec.file, &spec.count) {
+            spec.count = Some(Located { value, place: file.place.clone(), origin: file.origin });
+        }
     }
 
     /// The arguments that get the resource with this index.
@@ -224,13 +237,17 @@ impl<'a> Outline<'a> {
 
     /// Whether the resource with this index is shown or is filled from a picture.
     pub fn is_picture(&self, resource: usize) -> bool {
-        Some(resource) == self.screen || self.resources[resource].picture.is_some()
+        Some(resource) == self.screen
+            || self.resources[resource].picture.as_ref().is_some_and(|it| it.array().is_none())
     }
 
     /// The resource whose picture sets the canvas when no pragma does.
     pub fn leading_picture(&self) -> Option<&ResourceOutline<'a>> {
         let input = self.input.map(|index| &self.resources[index]);
-        input.or_else(|| self.resources.iter().find(|resource| resource.picture.is_some()))
+        let has_size = |resource: &&ResourceOutline| {
+            resource.picture.as_ref().is_some_and(|it| it.array().is_none() || resource.spec.count.is_none())
+        };
+        input.into_iter().chain(&self.resources).find(has_size)
     }
 
     /// The canvas. `None` follows the window.

@@ -52,7 +52,7 @@ impl<'a> Use<'a> {
 
     /// Whether the compiler lets the pass write it.
     pub fn is_writable(&self) -> bool {
-        matches!(self.argument.kind, Kind::Image { writable: true, .. } | Kind::Pointer { writable: true, .. })
+        self.argument.kind.is_writable()
     }
 
     /// Whether the pass can write it, and isn't proven not to.

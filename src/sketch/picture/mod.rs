@@ -1,4 +1,4 @@
-//! Input images. The header is read with the sketch, and the pixels only when they are needed.
+//! Input files: images and NumPy arrays. The header is read with the sketch, and the pixels only when they are needed.
 
 mod profile;
 mod resample;
@@ -14,7 +14,11 @@ pub use resample::resample;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::Files;
+use super::{
+    Files,
+    array::{ArrayType, npy},
+    plan::Plan,
+};
 use crate::{Place, Result, Size};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,11 +28,19 @@ pub struct Picture {
     pub size: Size,
     /// Whether it has more than 8 bits a channel.
     pub deep: bool,
+    pub content: Content,
     place: Place,
     pub(super) fingerprint: u64,
     encoded: Arc<ByteBuf>,
     #[serde(skip)]
     decoded: Arc<OnceLock<Result<DynamicImage, String>>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Content {
+    Still,
+    /// Numbers that go into a resource as they are.
+    Array(npy::Header),
 }
 
 impl PartialEq for Picture {
@@ -54,10 +66,45 @@ fn is_cut_short(bytes: &[u8]) -> bool {
     !rest.windows(2).rev().any(|pair| pair == b"\xff\xd9")
 }
 
-impl Picture {
-    const MAX_PIXELS: usize = 8192 * 8192;
+/// What is known of a file before it is decoded.
+struct Header {
+    size: Size,
+    deep: bool,
+    content: Content,
+}
 
-    /// Opens the PNG or JPEG at `path`, which a pragma names at `place`.
+fn array_header(encoded: &[u8]) -> Result<Header, String> {
+    let header = npy::Header::parse(encoded)?;
+    Ok(Header {
+        size: header.size().unwrap_or(Plan::DEFAULT_SIZE),
+        deep: !header.has_bytes(),
+        content: Content::Array(header),
+    })
+}
+
+fn image_header(encoded: &[u8]) -> Result<Header, String> {
+    const MAX_PIXELS: usize = 8192 * 8192;
+    let mut header = decoder(encoded).map_err(|error| match error {
+        ImageError::Unsupported(_) => "it is not a PNG, a JPEG or a NumPy array".into(),
+        other => other.to_string(),
+    })?;
+    if is_cut_short(encoded) {
+        return Err("the file is cut short".into());
+    }
+    use Orientation::*;
+    let size = match (header.dimensions(), header.orientation()) {
+        ((across, down), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)) => Size::new(down, across),
+        ((across, down), _) => Size::new(across, down),
+    };
+    if size.checked().is_err() || size.area() > MAX_PIXELS {
+        return Err(format!("{size} is past the limit of {} a side and 8192x8192 in all", Size::MAX_SIDE));
+    }
+    let deep = header.color_type().bytes_per_pixel() > header.color_type().channel_count();
+    Ok(Header { size, deep, content: Content::Still })
+}
+
+impl Picture {
+    /// Opens the file at `path`, which a pragma names at `place`.
     pub fn open(path: &Path, place: &Place, files: &mut Files) -> Result<Self> {
         Ok(Self { place: place.clone(), ..files.read_picture(path, |encoded, hash| Self::parse(path, encoded, hash))? })
     }
@@ -69,6 +116,7 @@ impl Picture {
             name: "white".into(),
             size: Size::new(1, 1),
             deep: false,
+            content: Content::Still,
             place: Place::default(),
             fingerprint: 0,
             encoded: Arc::default(),
@@ -78,27 +126,27 @@ impl Picture {
 
     fn parse(path: &Path, encoded: Vec<u8>, fingerprint: u64) -> Result<Self> {
         let name = path.display().to_string();
-        let failed =
-            |reason: String| crate::Error::Io { action: format!("read {name}"), source: std::io::Error::other(reason) };
-        let mut header = decoder(&encoded).map_err(|error| match error {
-            ImageError::Unsupported(_) => failed("it is not a PNG or a JPEG".into()),
-            other => failed(other.to_string()),
-        })?;
-        if is_cut_short(&encoded) {
-            return Err(failed("the file is cut short".into()));
-        }
-        use Orientation::*;
-        let size = match (header.dimensions(), header.orientation()) {
-            ((across, down), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)) => Size::new(down, across),
-            ((across, down), _) => Size::new(across, down),
-        };
-        if size.checked().is_err() || size.area() > Self::MAX_PIXELS {
-            return Err(failed(format!("{size} is past the limit of {} a side and 8192x8192 in all", Size::MAX_SIDE)));
-        }
-        let deep = header.color_type().bytes_per_pixel() > header.color_type().channel_count();
-        drop(header);
-        let place = Place::default();
-        Ok(Self { name, size, deep, place, fingerprint, encoded: Arc::new(encoded.into()), decoded: Arc::default() })
+        let header = if encoded.starts_with(npy::MAGIC) { array_header(&encoded) } else { image_header(&encoded) };
+        let Header { size, deep, content } =
+            header.map_err(|reason| crate::Error::file("read", path)(std::io::Error::other(reason)))?;
+        let encoded = Arc::new(encoded.into());
+        Ok(Self { name, size, deep, content, place: Place::default(), fingerprint, encoded, decoded: Arc::default() })
+    }
+
+    pub fn array(&self) -> Option<&npy::Header> {
+        if let Content::Array(header) = &self.content { Some(header) } else { None }
+    }
+
+    /// If it is an array, its bytes for the resource called `name`, which has the `wanted` type.
+    pub fn array_bytes(&self, name: &str, wanted: &ArrayType) -> Option<Result<Vec<u8>>> {
+        let header = self.array()?;
+        let misfit = |needed| self.place.error(format!("{} holds {header}, but `{name}` needs {needed}", self.name));
+        Some(header.convert(&self.encoded, wanted).map_err(|needed| misfit(needed).into()))
+    }
+
+    /// Does now what would otherwise hold up its first use.
+    pub fn prepare(&self) -> Result<()> {
+        if let Content::Still = self.content { self.pixels().map(drop) } else { Ok(()) }
     }
 
     /// The pixels in sRGB, as 8-bit RGBA or, if it is [`Self::deep`], 16-bit RGBA.

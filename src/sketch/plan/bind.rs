@@ -48,6 +48,8 @@ fn bind(outline: &Outline) -> Result<Plan> {
         loop_seconds: value(&settings.loop_seconds),
         alpha: settings.alpha,
         has_printf: revision.facts.dialect.has_printf,
+        debugging: revision.debugging,
+        compiled: revision.debugging.is_on().then(|| revision.compiled(&revision.source.text, false).0),
         warnings: revision.facts.dialect.warnings(&revision.source),
         guesses: Vec::new(),
     };

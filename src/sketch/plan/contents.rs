@@ -21,6 +21,9 @@ impl Resource {
         let Some(picture) = &self.picture else {
             return Ok(self.numbers(canvas).map(Cow::Owned));
         };
+        if let Some(bytes) = picture.array_bytes(&self.name, &self.array_type(canvas)) {
+            return Ok(Some(bytes?.into()));
+        }
         let mut image = Cow::Borrowed(picture.pixels()?);
         let mut view = self.view();
         if matches!(self.shape, Shape::Image { format: Format::Rgba8, .. }) {
@@ -75,7 +78,8 @@ impl Resource {
             Shape::Image { format: Format::Rgba8Ui, .. } => (Scalar::UChar, 255.0),
             Shape::Image { format: Format::Rgba16F, .. } => (Scalar::Half, 1.0),
             Shape::Image { format: Format::Rgba32F, .. } => (Scalar::Float, 1.0),
-            Shape::Image { .. } => (Scalar::Int, 255.0),
+            Shape::Image { format: Format::Rgba32Ui, .. } => (Scalar::UInt, 255.0),
+            Shape::Image { format: Format::Rgba32I, .. } => (Scalar::Int, 255.0),
         };
         let range = self.range.unwrap_or((0.0, white));
         View { scalar, stride: 4, layout: Layout::Rgba, order: Order::Rows, range, guessed: false }

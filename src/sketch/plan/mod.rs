@@ -20,11 +20,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Items, Picture, Sampling,
+    debug::Debugging,
     infer::{Guess, Topic},
     number::{Number, NumberType},
     palette::{Mapping, Palette},
     settings::Multiple,
     signature::{Argument, Element},
+    source::Source,
 };
 use crate::{Diagnostic, Place, Size, pixels::Format};
 
@@ -52,6 +54,9 @@ pub struct Plan {
     pub alpha: bool,
     /// Whether a kernel may print, so that a frame can't be computed twice unnoticed.
     pub has_printf: bool,
+    pub debugging: Debugging,
+    /// What the compiler got, if the kernels are being debugged. They speak of its lines.
+    pub compiled: Option<Source>,
     /// What is amiss in the sketch, apart from what it leaves to be guessed.
     warnings: Vec<Diagnostic>,
     /// The pragmas that pixcl supplied because the sketch has none for the job.
@@ -72,6 +77,8 @@ pub struct Pass {
     /// Whether its launch can be padded to whole groups.
     pub is_guarded: bool,
     pub bindings: Vec<(Argument, Binding)>,
+    /// Where each of those arguments is declared.
+    pub argument_places: Vec<Place>,
     /// The resources that it may change.
     pub writes: Vec<usize>,
     /// The resources to keep as `prev_X` before each launch.
@@ -152,16 +159,29 @@ impl Plan {
         self.size.unwrap_or(Self::DEFAULT_SIZE)
     }
 
+    /// The size of the picture on this `canvas`, or else of the resource with the `inspected` index.
+    #[cfg(feature = "window")]
+    pub fn shown_size(&self, inspected: Option<usize>, canvas: Size) -> Size {
+        inspected.map_or(canvas, |index| self.resources[index].array_type(canvas).extent.picture_size())
+    }
+
     /// Whether the kernels can write the shared texture itself, with no image of their own in between.
     pub fn is_direct(&self) -> bool {
         let screen = &self.resources[self.screen];
-        let plain = screen.shape == Shape::Image { format: Format::Rgba8, size: None };
-        plain
-            && self.resets_screen
-            && !screen.is_read
-            && screen.picture.is_none()
-            && screen.range.is_none()
-            && self.palette.is_none()
+        let fills_canvas = matches!(screen.shape, Shape::Image { size: None, .. });
+        self.has_narrow_screen() && fills_canvas && screen.range.is_none() && self.palette.is_none()
+    }
+
+    /// Whether the screen has eight bits and is only drawn on, so that one of floats can stand in for it.
+    pub fn has_narrow_screen(&self) -> bool {
+        let screen = &self.resources[self.screen];
+        let is_plain = matches!(screen.shape, Shape::Image { format: Format::Rgba8, .. });
+        is_plain && self.resets_screen && !screen.is_read && screen.picture.is_none()
+    }
+
+    /// Whether its kernels may print anything.
+    pub fn may_speak(&self) -> bool {
+        self.has_printf || self.debugging.is_on()
     }
 
     /// Whether resource `index` has memory of its own. The screen has none if it is written in place.
@@ -199,6 +219,11 @@ impl Plan {
         self.passes.iter().any(|pass| pass.writes.contains(&index))
     }
 
+    pub fn writes_buffers(&self) -> bool {
+        let mut written = self.passes.iter().flat_map(|pass| &pass.writes);
+        written.any(|&index| matches!(self.resources[index].shape, Shape::Buffer { .. }))
+    }
+
     /// Whether a pass that runs in every frame may change resource `index`.
     pub fn is_written_each_frame(&self, index: usize) -> bool {
         self.passes.iter().any(|pass| !pass.once && pass.writes.contains(&index))
@@ -229,6 +254,16 @@ impl Plan {
     /// The number of frames in one loop at `fps`.
     pub fn loop_frames(&self, fps: f64) -> Option<u64> {
         self.loop_seconds.map(|seconds| (seconds * fps).round().max(1.0) as u64)
+    }
+}
+
+impl Pass {
+    /// The argument that it writes the resource with this index through.
+    pub fn place_of(&self, resource: usize) -> &Place {
+        let writes_it = |(argument, binding): &(Argument, Binding)| {
+            *binding == Binding::Resource(resource) && argument.kind.is_writable()
+        };
+        self.bindings.iter().position(writes_it).map_or(&self.place, |index| &self.argument_places[index])
     }
 }
 

@@ -27,6 +27,7 @@ impl Binder<'_> {
             group: own.group(),
             is_guarded: own.signature.is_guarded,
             bindings: Vec::new(),
+            argument_places: outline.uses_in(index).map(|it| it.place.clone()).collect(),
             writes: outline.uses_in(index).filter(|it| it.may_write()).filter_map(|it| it.resource).collect(),
             keeps: Vec::new(),
         };

@@ -7,12 +7,13 @@ use crate::sketch::c::lex::Position;
 pub const PADDING: &str = include_str!("../../../kernels/host/padding.cl");
 
 impl Source {
-    /// The source for the compiler, and those of the `braces` that have been given a guard. Each of them opens a
+    /// The source for the compiler, after a `prelude`, and those of the `braces` that have been given a guard. Each of them opens a
     /// kernel's body in `text`, which has the lines of this source. Every token keeps its column and its user's line.
-    pub fn guarded(&self, text: &str, braces: &[Position]) -> (Self, Vec<Position>) {
+    pub fn guarded(&self, prelude: &str, text: &str, braces: &[Position]) -> (Self, Vec<Position>) {
+        let start = [PADDING, prelude].concat();
         let mut guarded = Self {
-            text: PADDING.into(),
-            lines: vec![Line { file: self.main, index: 0 }; PADDING.lines().count()],
+            lines: vec![Line { file: self.main, index: 0 }; start.lines().count()],
+            text: start,
             files: self.files.clone(),
             main: self.main,
         };

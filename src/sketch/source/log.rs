@@ -1,7 +1,7 @@
 //! A compiler's log, as diagnostics at the user's own places.
 
 use super::Source;
-use crate::{Diagnostic, Severity, sketch::c::lex::Position};
+use crate::{Diagnostic, Place, Severity, sketch::c::lex::Position};
 
 const SEVERITIES: [(&str, Severity); 4] = [
     ("fatal error", Severity::Error),
@@ -38,7 +38,20 @@ fn location(text: &str) -> Option<((&str, u32, u32), &str)> {
     })
 }
 
+/// Reads `"file", line 3: error: text`, which AMD's older compiler writes.
+fn quoted_entry(line: &str) -> Option<LogEntry<'_>> {
+    let (file, rest) = line.strip_prefix('"')?.split_once("\", line ")?;
+    let (number, rest) = rest.split_once(':')?;
+    let (severity, message) = severity(rest.trim_start().trim_start_matches("catastrophic"))?;
+    Some(LogEntry { severity, at: Some((file, number.parse().ok()?, 1)), message })
+}
+
 fn entry(line: &str) -> Option<LogEntry<'_>> {
+    if line.starts_with('"') {
+        return quoted_entry(line);
+    }
+    // AMD's linker: `ld.lld: error: text`.
+    let line = line.trim_start_matches("ld.").trim_start_matches("lld:");
     // PoCL: `error: file:1:2: text`. NVIDIA's assembler: `ptxas fatal : text`.
     let assembler =
         line.strip_prefix("ptxas fatal").and_then(|rest| Some((Severity::Error, rest.split_once(':')?.1.trim())));
@@ -52,6 +65,11 @@ fn entry(line: &str) -> Option<LogEntry<'_>> {
 }
 
 impl Source {
+    /// The user's place for a `line` and a `column` as tools count them, from 1.
+    pub fn place_in_log(&self, line: u32, column: u32) -> Option<Place> {
+        self.try_place(Position { line: line.saturating_sub(1), offset: column.saturating_sub(1) })
+    }
+
     /// What `log` says about this source. If the build `failed`, there is at least one error.
     pub fn diagnose(&self, log: &str, failed: bool) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
@@ -60,9 +78,7 @@ impl Source {
             let place = match at {
                 Some((file, ..)) if file.ends_with(".h") => None,
                 // Past the end is the probe for type sizes, or an unclosed brace.
-                Some((_, line, column)) => {
-                    self.try_place(Position { line: line.saturating_sub(1), offset: column.saturating_sub(1) })
-                }
+                Some((_, line, column)) => self.place_in_log(line, column),
                 None => None,
             };
             // Apple's compiler says this of every function that isn't static.
@@ -74,6 +90,10 @@ impl Source {
             }
         }
         diagnostics.dedup();
+        // AMD ends a log with summaries, which say nothing that an error with a place hasn't.
+        if diagnostics.iter().any(|it| it.severity == Severity::Error && it.place != self.start()) {
+            diagnostics.retain(|it| it.severity != Severity::Error || it.place != self.start());
+        }
         if failed && diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error) {
             let said = if log.trim().is_empty() { "the compiler gave no reason" } else { log.trim() };
             diagnostics.push(self.start().error(format!("the build failed: {said}")));

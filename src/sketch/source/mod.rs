@@ -114,6 +114,10 @@ impl SourceFile {
     }
 }
 
+fn has_word(code: &str, word: &str) -> bool {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|other| other == word)
+}
+
 impl Source {
     fn push_line(&mut self, file: usize, index: usize, text: &str) {
         self.text.extend([text.trim_end(), "\n"]);
@@ -141,7 +145,13 @@ impl Source {
 
     /// Whether the code has this word in it.
     pub fn mentions(&self, word: &str) -> bool {
-        self.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|other| other == word)
+        has_word(&self.text, word)
+    }
+
+    /// The same, leaving out `pixcl.h`.
+    pub fn mentions_outside_header(&self, word: &str) -> bool {
+        let mut lines = self.text.lines().zip(&self.lines);
+        lines.any(|(code, line)| has_word(code, word) && !self.files[line.file].path.ends_with("<pixcl.h>"))
     }
 
     /// The first line of the main file, if that is a comment.

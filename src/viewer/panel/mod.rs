@@ -1,6 +1,7 @@
 //! The panel beside the picture, and the strip of messages over it. Plain state comes in, and actions go out.
 
 mod colour;
+mod debugging;
 mod palette;
 mod params;
 mod saving;
@@ -10,13 +11,14 @@ mod strip;
 mod tests;
 mod timing;
 mod transport;
+mod values;
 
 use std::{collections::BTreeSet, time::Duration};
 
 pub use strip::show as show_strip;
 
-use super::{actions::Action, history::History, session::Session};
-use crate::{Diagnostic, Route, RouteError, Size, sketch::plan::Plan};
+use super::{actions::Action, history::History, inspector::Snapshot, session::Session};
+use crate::{Diagnostic, Route, RouteError, Size, run::Inspection, sketch::plan::Plan};
 
 /// The panel's width in points, until the user drags its edge.
 pub const WIDTH: f32 = 300.0;
@@ -37,6 +39,10 @@ pub struct PanelState<'a> {
     pub history: &'a History,
     pub warnings: &'a [Diagnostic],
     pub hovered: Option<HoveredPixel>,
+    /// The numbers of what is shown.
+    pub snapshot: Option<&'a Snapshot>,
+    /// What the kernels have said, if they can be heard.
+    pub speech: Option<&'a [String]>,
     /// How long the recording is so far, if there is one.
     pub recorded: Option<Duration>,
     /// The name of the last screenshot or recording.
@@ -55,9 +61,11 @@ pub struct PanelState<'a> {
 pub struct RunningSketch<'a> {
     pub plan: &'a Plan,
     pub canvas: Size,
+    /// The size of the picture, or of the inspected resource.
+    pub shown: Size,
     /// How many of the window's pixels one of the canvas's takes.
     pub scale: f64,
-    pub inspected: Option<usize>,
+    pub inspection: Option<Inspection>,
     /// The group of each pass. With `None`, the driver chooses.
     pub groups: Vec<Option<[usize; 2]>>,
 }

@@ -2,8 +2,11 @@
 
 use egui::{CollapsingHeader, RichText, Ui};
 
-use super::{PanelState, RunningSketch, palette, params, strip, timing};
-use crate::viewer::{actions::Action, controls::KEY_LIST};
+use super::{PanelState, RunningSketch, debugging, palette, params, strip, timing, values};
+use crate::{
+    run::Inspection,
+    viewer::{actions::Action, controls::KEY_LIST},
+};
 
 fn section(ui: &mut Ui, title: &str, is_open: bool, contents: impl FnOnce(&mut Ui)) {
     CollapsingHeader::new(RichText::new(title).strong()).default_open(is_open).show_unindented(ui, contents);
@@ -11,6 +14,17 @@ fn section(ui: &mut Ui, title: &str, is_open: bool, contents: impl FnOnce(&mut U
 }
 
 pub fn all(ui: &mut Ui, state: &PanelState, actions: &mut Vec<Action>) {
+    let inspection = state.running.as_ref().and_then(|running| running.inspection);
+    if let (Some(inspection), Some(snapshot)) = (inspection, state.snapshot) {
+        let pointed = state.hovered.and_then(|hovered| snapshot.cell_at(hovered.pixel));
+        let title = format!("Values of {}", snapshot.name);
+        section(ui, &title, true, |ui| values::show(ui, snapshot, inspection, pointed, actions));
+    }
+    // What the kernels say comes first, so that it is in view.
+    let has_speech = state.speech.is_some_and(|lines| !lines.is_empty());
+    if has_speech {
+        section(ui, "Debugging", true, |ui| debugging::show(ui, state, actions));
+    }
     if let Some(plan) = state.plan {
         if !plan.params.is_empty() {
             section(ui, "Parameters", true, |ui| params::show(ui, plan, state, actions));
@@ -28,6 +42,9 @@ pub fn all(ui: &mut Ui, state: &PanelState, actions: &mut Vec<Action>) {
     if let Some(running) = &state.running {
         let is_open = running.plan.resources.len() > 1;
         section(ui, "Passes and resources", is_open, |ui| resources(ui, state, running, actions));
+    }
+    if !has_speech {
+        section(ui, "Debugging", true, |ui| debugging::show(ui, state, actions));
     }
     section(ui, "Keys", false, keys);
 }
@@ -50,12 +67,14 @@ fn resources(ui: &mut Ui, state: &PanelState, running: &RunningSketch, actions: 
             ui.weak(format!("{groups}, {mebibytes:.1} MiB"));
         });
     }
+    if ui.radio(running.inspection.is_none(), "the picture").clicked() {
+        actions.push(Action::Inspect(None));
+    }
     for (index, resource) in running.plan.resources.iter().enumerate() {
-        let choice = (index != running.plan.screen).then_some(index);
-        let radio =
-            ui.radio(running.inspected == choice, format!("{}: {}", resource.name, resource.describe(running.canvas)));
-        if radio.on_hover_text("Show this in place of the screen").clicked() {
-            actions.push(Action::Inspect(choice));
+        let is_shown = running.inspection.is_some_and(|inspection| inspection.resource == index);
+        let radio = ui.radio(is_shown, format!("{}: {}", resource.name, resource.describe(running.canvas)));
+        if radio.on_hover_text("Show its values in place of the picture").clicked() {
+            actions.push(Action::Inspect(Some(Inspection { resource: index, range: None })));
         }
     }
 }

@@ -43,7 +43,8 @@ fn panel(session: Session) -> Panel {
                 plan: &plan,
                 canvas: plan.size_alone(),
                 scale: 1.0,
-                inspected: None,
+                inspection: None,
+                shown: plan.size_alone(),
                 groups: vec![Some([16, 8])],
             }),
             device: "a device",
@@ -52,6 +53,8 @@ fn panel(session: Session) -> Panel {
             history: &history,
             warnings: &[],
             hovered: None,
+            snapshot: None,
+            speech: Some(&[]),
             recorded: None,
             last_capture: None,
             unsaved: 2,
@@ -99,7 +102,10 @@ fn each_button_gives_its_action() {
     assert_eq!(click(&mut panel, "Restart"), [Action::Restart]);
     assert_eq!(click(&mut panel, "gl-sharing"), [Action::Route(Route::GlSharing)]);
     assert_eq!(click(&mut panel, "external"), []);
-    assert_eq!(click(&mut panel, "heat: 262144 x int"), [Action::Inspect(Some(1))]);
+    assert_eq!(
+        click(&mut panel, "heat: 262144 x int"),
+        [Action::Inspect(Some(crate::run::Inspection { resource: 1, range: None }))]
+    );
 }
 
 #[test]
@@ -119,7 +125,7 @@ fn each_kind_of_parameter_has_a_control() {
     let mut session = Session::default();
     session.work.tuning.set("wrap".into(), "true".parse().ok());
     let mut panel = panel(session);
-    panel.get_by_role(Role::CheckBox).click();
+    panel.get_all_by_role(Role::CheckBox).next().unwrap().click();
     assert_eq!(actions(&mut panel), [set("wrap", "false")]);
 
     let mut sliders = panel.get_all_by_role(Role::Slider);

@@ -6,7 +6,7 @@ use strum::VariantArray;
 use super::{HoveredPixel, PanelState, RunningSketch, palette};
 use crate::{
     sketch::gallery,
-    viewer::{actions::Action, capture::RecordingFormat},
+    viewer::{actions::Action, capture::RecordingFormat, inspector::Snapshot},
 };
 
 const RECORDING: Color32 = Color32::from_rgb(0xff, 0x55, 0x55);
@@ -41,8 +41,8 @@ fn header(ui: &mut Ui, state: &PanelState, actions: &mut Vec<Action>) {
     let menu = ComboBox::from_id_salt("gallery").selected_text(RichText::new(&state.name).strong());
     let menu = menu.width(150.0).height(480.0).wrap().show_ui(ui, |ui| gallery(ui, state, actions));
     menu.response.on_hover_text("The gallery. To open a file, drop it on the window.");
-    if let Some(RunningSketch { canvas, scale, .. }) = &state.running {
-        let fit = ui.add(Button::new(format!("{canvas} × {}", (scale * 100.0).round() / 100.0)).small());
+    if let Some(RunningSketch { shown, scale, .. }) = &state.running {
+        let fit = ui.add(Button::new(format!("{shown} × {}", (scale * 100.0).round() / 100.0)).small());
         if fit.on_hover_text("The wheel zooms and the middle button pans. Click to fit.").clicked() {
             actions.push(Action::Fit);
         }
@@ -135,12 +135,21 @@ fn time_sliders(ui: &mut Ui, state: &PanelState, actions: &mut Vec<Action>) {
     }
 }
 
+/// The place of the cell that `pixel` shows, and its numbers.
+fn stored_numbers(snapshot: &Snapshot, pixel: [u32; 2]) -> Option<String> {
+    let cell = snapshot.cell_at(pixel)?;
+    let numbers = snapshot.array.spell_cell(cell)?.join("; ");
+    Some(format!("{}  {numbers:.120}", snapshot.array.of_type.extent.describe_cell(cell)))
+}
+
 fn hovered(ui: &mut Ui, state: &PanelState) {
     let clock = &state.session.clock;
     let frame = clock.frame.unwrap_or(0);
     if let Some(HoveredPixel { pixel: [x, y], colour: colour @ [r, g, b, a] }) = state.hovered {
         palette::swatch(ui, colour, 14.0);
-        ui.monospace(format!("{x},{y}  #{r:02x}{g:02x}{b:02x}  alpha {a}"));
+        let text = state.snapshot.and_then(|snapshot| stored_numbers(snapshot, [x, y]));
+        let text = text.unwrap_or_else(|| format!("{x},{y}  #{r:02x}{g:02x}{b:02x}  alpha {a}"));
+        ui.add(Label::new(RichText::new(text).monospace()).wrap());
     } else if let Some(length) = state.plan.and_then(|plan| plan.loop_frames(plan.fps?)) {
         ui.weak(format!("frame {frame}, which is {} of {length} in the loop", frame % length + 1));
     } else {
