@@ -48,7 +48,8 @@ float2 px_rotate(float2 p, float angle) { return cos(angle) * p + sin(angle) * (
 float2 px_frag_coord(void) { return (float2)(get_global_id(0) + 0.5f, get_global_size(1) - get_global_id(1) - 0.5f); }
 
 // GLSL's texture: `uv` goes from 0 to 1, starting at the bottom left. The sampler must be `normalized`.
-float4 px_texture(read_only image2d_t image, sampler_t sampler, float2 uv) {
+// It is static because rusticl 22.3 crashes on any other function that takes a sampler.
+static inline float4 px_texture(read_only image2d_t image, sampler_t sampler, float2 uv) {
     return read_imagef(image, sampler, (float2)(uv.x, 1.0f - uv.y));
 }
 

@@ -37,6 +37,8 @@ float3 trace(float3 from, float3 ray, float3 lamp, float roughness, uint *luck) 
         float nearest = ray.y < 0.0f ? -from.y / ray.y : INFINITY;
         float3 normal = (float3)(0.0f, 1.0f, 0.0f);
         int hit = -1;
+        // PoCL 7.1 miscompiles this loop unless it is unrolled.
+        #pragma unroll
         for (int i = 0; i < BALLS; i++) {
             float3 to = (float3)(balls[i].x, balls[i].radius, balls[i].z) - from;
             float along = dot(to, ray), inside = balls[i].radius * balls[i].radius - dot(to, to) + along * along;

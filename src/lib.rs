@@ -19,6 +19,7 @@ mod gl;
 mod interop;
 mod pixels;
 mod size;
+mod system;
 mod wait;
 
 #[cfg(feature = "sketch")]
@@ -46,8 +47,6 @@ mod bench;
 pub mod cli;
 #[cfg(feature = "cli")]
 mod compare;
-#[cfg(feature = "window")]
-mod system;
 #[cfg(feature = "cli")]
 mod terminal;
 

@@ -20,7 +20,7 @@ fn cells(report: &BenchReport, result: &Measured) -> Vec<(String, String)> {
     add("in_flight", &result.in_flight);
     add("frames", &result.frames);
     add("verified", &result.verified);
-    add("cpu_ms", &result.cpu_ms);
+    add("cpu_ms", &result.cpu_ms.map(|time| time.to_string()).unwrap_or_default());
     for (subject, Summary { mean, p50, p95, p99, max }) in [("frame", result.frame_ms), ("latency", result.latency_ms)]
     {
         for (figure, time) in [("mean", mean), ("p50", p50), ("p95", p95), ("p99", p99), ("max", max)] {

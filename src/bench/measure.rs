@@ -91,7 +91,7 @@ pub fn run(gl: &Gl, options: &BenchOptions, embedder: &SharedEmbedder) -> Result
     for (index, &size) in options.sizes.iter().enumerate() {
         bar.set_message(size.to_string());
         let sketch = options.sketch.clone().size(size);
-        let build = || run::prepare(&sketch, &mut Files::default(), Some(interop.cl()), embedder);
+        let build = || run::prepare(&sketch, &mut Files::default(), Some(&interop.cl().timed()), embedder);
         let (runner, warnings) = bar.suspend(|| terminal::muted(build))?;
         if index == 0 {
             bar.suspend(|| embedder.say_diagnostics(&warnings));
@@ -237,7 +237,7 @@ impl Contender {
             in_flight: self.in_flight,
             frames,
             verified: self.is_verified,
-            cpu_ms: self.cpu_ms / frames as f64,
+            cpu_ms: (self.cpu_ms >= crate::system::LEAST_CPU_MS).then(|| self.cpu_ms / frames as f64),
             stages_ms,
             passes,
             frame_ms: Summary::of(&self.samples.intervals),

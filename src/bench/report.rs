@@ -49,8 +49,8 @@ pub struct Measured {
     pub in_flight: usize,
     pub frames: usize,
     pub verified: bool,
-    /// The CPU time for each frame, over all the process's threads.
-    pub cpu_ms: f64,
+    /// The CPU time for each frame, over all the process's threads, if the run was long enough to tell.
+    pub cpu_ms: Option<f64>,
     /// The mean of each stage that the driver times.
     pub stages_ms: BTreeMap<String, f64>,
     /// The mean of each pass that runs in every frame, on a route whose driver times them.

@@ -42,8 +42,9 @@ fn row(result: &Measured) -> Vec<String> {
     let frame = result.frame_ms;
     let cell = |time: Option<f64>| time.map_or("-".into(), |time| format!("{time:.3}"));
     let mut cells = vec![result.case.clone(), result.in_flight.to_string()];
-    let times = [frame.mean, frame.p50, frame.p95, frame.p99, frame.max, result.latency_ms.mean, result.cpu_ms];
+    let times = [frame.mean, frame.p50, frame.p95, frame.p99, frame.max, result.latency_ms.mean];
     cells.extend(times.map(Some).map(cell));
+    cells.push(cell(result.cpu_ms));
     cells.extend(Stage::VARIANTS.iter().map(|&stage| cell(result.stage(stage))));
     cells
 }

@@ -14,6 +14,7 @@ use crate::{Error, Result, UsageError, wait};
 pub struct Context {
     pub device: Device,
     handle: Arc<Handle<ocl::Context>>,
+    is_timed: bool,
 }
 
 pub type Queue = Handle<ocl::Queue>;
@@ -26,15 +27,28 @@ impl Context {
     /// `ocl`'s builder refuses GL properties on NVIDIA devices that share but don't list the extension.
     pub fn with_properties(device: &Device, properties: ContextProperties) -> Result<Self> {
         let properties = properties.platform(device.platform).to_raw();
-        let mut status = 0;
-        // SAFETY: the properties end with a zero, one device is passed, and the context is wrapped only if made.
-        let handle = unsafe {
-            let raw =
-                ffi::clCreateContext(properties.as_ptr(), 1, &device.id.as_raw(), None, ptr::null_mut(), &mut status);
-            check("clCreateContext", status)?;
-            core::Context::from_raw_create_ptr(raw)
+        let create = |devices: &[ffi::cl_device_id]| {
+            let list = if devices.is_empty() { ptr::null() } else { devices.as_ptr() };
+            let count = devices.len() as u32;
+            let mut status = 0;
+            // SAFETY: the properties end with a zero, the list has that length, and the context is wrapped only if made.
+            unsafe {
+                let raw = ffi::clCreateContext(properties.as_ptr(), count, list, None, ptr::null_mut(), &mut status);
+                check("clCreateContext", status).map(|()| core::Context::from_raw_create_ptr(raw))
+            }
         };
-        Ok(Self { device: device.clone(), handle: Arc::new(ocl::Context::from(handle).into()) })
+        let handle = match create(&[device.id.as_raw()]) {
+            // Apple's header says that a share group brings its GPUs with it, and that they must not be named.
+            Err(refusal) if device.is_from("Apple") => create(&[]).map_err(|_| refusal)?,
+            outcome => outcome?,
+        };
+        Ok(Self { device: device.clone(), handle: Arc::new(ocl::Context::from(handle).into()), is_timed: false })
+    }
+
+    /// The same context, with queues whose events carry times. rusticl then waits after every command.
+    #[cfg(feature = "window")]
+    pub fn timed(&self) -> Self {
+        Self { is_timed: true, ..self.clone() }
     }
 
     pub fn ocl(&self) -> &ocl::Context {
@@ -56,9 +70,9 @@ impl Context {
         }
     }
 
-    /// An in-order queue whose events carry times.
+    /// An in-order queue.
     pub fn queue(&self) -> Result<Queue> {
-        let properties = Some(core::QUEUE_PROFILING_ENABLE);
+        let properties = self.is_timed.then_some(core::QUEUE_PROFILING_ENABLE);
         call("clCreateCommandQueue", || match ocl::Queue::new(self.ocl(), self.device.id.into(), properties) {
             Ok(queue) => Ok(queue.into()),
             Err(ocl::Error::OclCore(error)) => Err(error),
@@ -131,6 +145,7 @@ impl Event {
     }
 
     fn clock(&self, moment: core::ProfilingInfo) -> Option<u64> {
-        call("clGetEventProfilingInfo", || core::get_event_profiling_info(&**self.0, moment)).ok()?.time().ok()
+        let reading = call("clGetEventProfilingInfo", || core::get_event_profiling_info(&**self.0, moment)).ok()?;
+        reading.time().ok().map(crate::system::device_nanoseconds)
     }
 }

@@ -1,6 +1,6 @@
 //! The machine's OpenCL devices, and the choice of one.
 
-use std::{fmt, ptr, sync::Mutex};
+use std::{cmp::Reverse, fmt, ptr, sync::Mutex};
 
 use ocl::{
     core::{self, DeviceId, PlatformId},
@@ -8,7 +8,11 @@ use ocl::{
 };
 
 use super::call;
-use crate::{DeviceError, Result, Size, UsageError};
+use crate::{DeviceError, Result, Size, UsageError, system::survey};
+
+/// What people call a driver, and what its platform calls itself.
+const ALIASES: [(&str, &str); 3] =
+    [("pocl", "Portable Computing Language"), ("mesa", "rusticl"), ("rocm", "AMD Accelerated Parallel Processing")];
 
 #[derive(Clone, Debug)]
 pub struct Device {
@@ -31,7 +35,7 @@ impl Device {
         // SAFETY: only the count is asked for.
         let status = unsafe { ffi::clGetPlatformIDs(0, ptr::null_mut(), &mut count) };
         if status != ffi::CL_SUCCESS || count == 0 {
-            return Err(DeviceError::NoDriver.into());
+            return Err(why_none().into());
         }
         let mut devices = Vec::new();
         for platform in call("clGetPlatformIDs", core::get_platform_ids)? {
@@ -52,17 +56,17 @@ impl Device {
             }
         }
         if devices.is_empty() {
-            return Err(DeviceError::NoDevice.into());
+            return Err(why_none().into());
         }
         Ok(devices)
     }
 
     /// The device that `wanted` names, by index or by part of its name.
-    /// With none wanted: the first that is `preferred`, else the first GPU, else the first.
-    pub fn choose(wanted: Option<&str>, preferred: impl Fn(&Self) -> bool) -> Result<Self> {
+    /// Among several it takes the one with the greatest `merit`, then a GPU, and then the first.
+    pub fn choose<Merit: Ord>(wanted: Option<&str>, merit: impl Fn(&Self) -> Merit) -> Result<Self> {
         let all = Self::all()?;
         let is_wanted = |device: &&Self| wanted.is_none_or(|wanted| device.is_called(wanted, all.len()));
-        let best = all.iter().filter(is_wanted).min_by_key(|it| (!it.has_images(), !preferred(it), !it.is_gpu()));
+        let best = all.iter().filter(is_wanted).min_by_key(|it| (!it.has_images(), Reverse(merit(it)), !it.is_gpu()));
         let Some(device) = best else {
             let known = all.iter().map(Self::to_string).collect();
             return Err(UsageError::UnknownDevice { wanted: wanted.unwrap_or_default().into(), known }.into());
@@ -74,11 +78,15 @@ impl Device {
         Ok(device.clone())
     }
 
-    /// Whether `text` is its index among `count` devices, or a part of its name. A large number is a model's.
+    /// Whether `text` is its index among `count` devices, its kind, its driver or a part of its name.
+    /// A large number is a model's.
     fn is_called(&self, text: &str, count: usize) -> bool {
+        let text = text.to_lowercase();
+        let is_alias = ALIASES.iter().any(|(alias, platform)| text == *alias && self.is_from(platform));
         match text.parse::<usize>() {
             Ok(index) if index < count.max(10) => self.index == index,
-            _ => format!("{} {}", self.name, self.platform_name).to_lowercase().contains(&text.to_lowercase()),
+            _ if text == "gpu" || text == "cpu" => self.is_gpu() == (text == "gpu"),
+            _ => is_alias || format!("{} {}", self.name, self.platform_name).to_lowercase().contains(&text),
         }
     }
 
@@ -108,7 +116,11 @@ impl Device {
     }
 
     pub fn has(&self, extension: &str) -> bool {
-        self.text(ffi::CL_DEVICE_EXTENSIONS).split_whitespace().any(|name| name == extension)
+        self.extensions().split_whitespace().any(|name| name == extension)
+    }
+
+    pub fn extensions(&self) -> String {
+        self.text(ffi::CL_DEVICE_EXTENSIONS)
     }
 
     /// Whether its platform has `vendor` in its name.
@@ -155,6 +167,11 @@ impl Device {
         const CL_DEVICE_UUID_KHR: u32 = 0x106A;
         self.has("cl_khr_device_uuid").then(|| self.raw(CL_DEVICE_UUID_KHR).try_into().ok())?
     }
+}
+
+fn why_none() -> DeviceError {
+    let libraries: Vec<_> = survey::installed_drivers().into_iter().map(|driver| driver.library).collect();
+    if libraries.is_empty() { DeviceError::NoDriver } else { DeviceError::NoDevice { libraries } }
 }
 
 impl fmt::Display for Device {

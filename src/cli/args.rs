@@ -50,6 +50,9 @@ pub enum Command {
         /// How to reach OpenGL
         #[arg(long, value_enum, default_value_t)]
         gl_api: GlApi,
+        /// Give all that a bug report needs as JSON, on standard output or in FILE
+        #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
+        json: Option<PathBuf>,
     },
     /// Write what clangd needs to complete and check the sketches in a folder
     Editor {

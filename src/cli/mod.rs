@@ -116,7 +116,9 @@ impl Cli {
 fn start(cli: &Cli) -> Outcome<u8> {
     let text = match &cli.command {
         Some(Command::New { file, from }) => return print::new(file, from).map(|()| 0),
-        Some(Command::Doctor { device, gl_api }) => return Ok(doctor::run(device.as_deref(), *gl_api)),
+        Some(Command::Doctor { device, gl_api, json }) => {
+            return Ok(doctor::run(device.as_deref(), *gl_api, json.as_deref())?);
+        }
         Some(Command::Editor { folder }) => return Ok(editor::run(folder).map(|()| 0)?),
         Some(Command::Gallery) => print::gallery(),
         Some(Command::Header) => gallery::HEADER.into(),

@@ -9,9 +9,6 @@ use ocl::core::Status;
 
 pub use reasons::{DeviceError, ExportError, FaultError, GlError, LimitError, RouteError, UsageError};
 
-#[cfg(feature = "cli")]
-pub use reasons::INSTALL_HINT;
-
 use crate::Diagnostic;
 
 /// A result whose error is this crate's.
@@ -39,7 +36,7 @@ pub enum Error {
     #[error(transparent)]
     Device(#[from] DeviceError),
     /// An OpenCL call failed.
-    #[error("{call} failed with {}", describe(*status))]
+    #[error("{call} failed with {}", describe(call, *status))]
     Cl {
         /// The function's name.
         call: &'static str,
@@ -99,10 +96,12 @@ impl From<Diagnostic> for Error {
     }
 }
 
-fn describe(status: i32) -> String {
+fn describe(call: &str, status: i32) -> String {
     let name = Status::from_i32(status).map_or("error".into(), |known| format!("{known:?}"));
     let hint = match status {
         -4 | -6 => ": out of memory",
+        // No kernel has run in a context that doesn't exist yet.
+        _ if call == "clCreateContext" => "",
         // NVIDIA reports a kernel's bad access with one of these, at some later call.
         -5 | -36 | -9999 => ": a kernel may have gone out of bounds",
         _ => "",

@@ -2,10 +2,10 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use crate::{Route, Size};
-
-pub const INSTALL_HINT: &str = "install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd, \
-    mesa-opencl-icd or ROCm), or pocl-opencl-icd to run on the CPU";
+use crate::{
+    Route, Size,
+    system::advice::{self, Need},
+};
 
 /// Why an option or a call makes no sense.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -53,12 +53,16 @@ pub enum UsageError {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message says what it and its fields are")]
 pub enum DeviceError {
-    #[error("there is no OpenCL driver: {INSTALL_HINT}")]
+    #[error("there is no OpenCL driver: {}", Need::OpenCl.advice())]
     NoDriver,
-    #[error("the installed OpenCL drivers have no device: {INSTALL_HINT}")]
-    NoDevice,
-    #[error("{device} has no image support, which pixcl needs: {INSTALL_HINT}")]
+    #[error("OpenCL is installed, but no driver gives a device{}", advise_on_each(libraries))]
+    NoDevice { libraries: Vec<String> },
+    #[error("{device} has no image support, which pixcl needs: {}", Need::OpenCl.advice())]
     NoImages { device: String },
+}
+
+fn advise_on_each(libraries: &[String]) -> String {
+    libraries.iter().map(|library| format!("\n  for {library}, {}", advice::for_idle_driver(library))).collect()
 }
 
 /// What went wrong with the display or with OpenGL.
@@ -168,9 +172,7 @@ pub enum FaultError {
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each variant's message says what it and its fields are")]
 pub enum ExportError {
-    #[error(
-        "video needs ffmpeg: install it (apt install ffmpeg, brew install ffmpeg, winget install ffmpeg), or export a .gif"
-    )]
+    #[error("video needs ffmpeg: {}, or export a .gif", Need::Ffmpeg.advice())]
     NoFfmpeg,
     #[error("ffmpeg failed ({status}): {log}")]
     Ffmpeg { status: std::process::ExitStatus, log: String },
@@ -180,4 +182,6 @@ pub enum ExportError {
     Gif { reason: String },
     #[error("there was no frame to write")]
     NoFrames,
+    #[error("cannot replace {}: {reason}; the new file is {}", target.display(), kept.display())]
+    KeptAside { target: PathBuf, kept: PathBuf, reason: String },
 }

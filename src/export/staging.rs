@@ -96,24 +96,32 @@ impl Staging {
         targets.find_map(|target| same_as(&target)).map_or(Ok(()), |other| refuse(other))
     }
 
-    /// Moves every file into place, over any that is there.
+    /// Moves every file into place, over any that is there. One that can't go there is kept under a numbered name.
     #[cfg(feature = "cli")]
     pub fn commit(self) -> Result<()> {
         fs::create_dir_all(&self.destination).map_err(Error::file("create", &self.destination))?;
+        let mut outcome = Ok(());
         for entry in
             fs::read_dir(&self.folder).and_then(Iterator::collect::<io::Result<Vec<_>>>).map_err(super::failed)?
         {
-            let target = self.target(entry.file_name().as_ref());
-            if let Ok(old) = target.metadata() {
+            let name = PathBuf::from(entry.file_name());
+            let target = self.target(&name);
+            if let Ok(old) = target.metadata()
+                && old.is_file()
+            {
                 fs::set_permissions(entry.path(), old.permissions()).map_err(Error::file("write", &target))?;
             }
-            fs::rename(entry.path(), &target).map_err(Error::file("write", &target))?;
+            // Windows refuses to replace a file that a player has open.
+            if let Err(error) = fs::rename(entry.path(), &target) {
+                let kept = self.commit_numbered(&name)?;
+                outcome = Err(crate::ExportError::KeptAside { target, kept, reason: error.to_string() }.into());
+            }
         }
-        Ok(())
+        outcome
     }
 
     /// Moves the file `name` into place under the first free name like `STEM-001.EXT`, and gives that.
-    pub fn commit_numbered(self, name: &Path) -> Result<PathBuf> {
+    pub fn commit_numbered(&self, name: &Path) -> Result<PathBuf> {
         let [stem, extension] =
             [name.file_stem(), name.extension()].map(|part| part.unwrap_or(OsStr::new("")).to_string_lossy());
         let mut file = tempfile::TempPath::try_from_path(self.path(name)).map_err(super::failed)?;

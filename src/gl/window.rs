@@ -82,9 +82,13 @@ pub(super) fn plainest_config(display: &Display, template: ConfigTemplateBuilder
     // SAFETY: a window that the template names is alive.
     let configs = unsafe { display.find_configs(template) }.map_err(Error::gl("list OpenGL configurations"))?;
     let eight_bits = Some(glutin::config::ColorBufferType::Rgb { r_size: 8, g_size: 8, b_size: 8 });
-    configs
-        .min_by_key(|c| (c.color_buffer_type() != eight_bits, c.num_samples(), c.alpha_size(), c.depth_size()))
-        .ok_or_else(|| Error::gl("use OpenGL")("the display has no configuration for it"))
+    let drawbacks = |config: &Config| {
+        // WGL also lists Microsoft's own formats, which have only OpenGL 1.1.
+        let is_software = !config.hardware_accelerated();
+        let extras = (config.num_samples(), config.alpha_size(), config.depth_size());
+        (is_software, config.color_buffer_type() != eight_bits, extras)
+    };
+    configs.min_by_key(drawbacks).ok_or_else(|| Error::gl("use OpenGL")("the display has no configuration for it"))
 }
 
 pub(super) fn core_context(config: &Config, window: Option<RawWindowHandle>) -> Result<NotCurrentContext> {

@@ -61,12 +61,13 @@ impl Interop {
 
     /// Unless it `may_share`, it makes no call of `cl_khr_gl_sharing`.
     pub(crate) fn open(gl: &Gl, device: Option<&str>, may_share: bool) -> Result<Self> {
+        // Intel's Linux driver claims that each of its devices drives the context, so the UUID counts first.
         let device = Device::choose(device, |device| {
             #[cfg(target_os = "linux")]
             if external::same_gpu(gl, device) {
-                return true;
+                return 2;
             }
-            may_share && sharing::drives(gl, device)
+            u8::from(may_share && sharing::drives(gl, device))
         })?;
         let shared =
             if may_share { sharing::context(gl, &device) } else { Err(RouteError::Failed("it was ruled out".into())) };

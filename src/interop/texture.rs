@@ -221,7 +221,13 @@ impl SharedTexture {
     /// The oldest frame that was released and not yet presented or, if there is none, the last one again.
     pub fn present(&mut self) -> Result<Frame<'_>> {
         self.gl.ensure_current()?;
-        self.release_batch()?;
+        self.end_batch()?;
+        if let Some(Batch { computed: Some(computed), .. }) = &self.batch
+            && self.computing.is_empty()
+        {
+            computed.wait()?;
+            self.release_batch()?;
+        }
         let Some(mut released) = self.computing.pop_front() else { return self.present_again() };
         if let Err(error) = self.receive(&mut released) {
             self.computing.push_front(released);

@@ -130,7 +130,7 @@ impl Workbench {
         let earlier = self.tried.take();
         let plan = Arc::new(trial.plan);
         let mut runner =
-            Runner::new(context, program.clone(), plan, trial.canvas, earlier.as_ref().map(Frames::runner))?;
+            Runner::new(&context.timed(), program.clone(), plan, trial.canvas, earlier.as_ref().map(Frames::runner))?;
         runner.set_values(&trial.values);
         if earlier.is_some() {
             runner.restart()?;

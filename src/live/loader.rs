@@ -63,6 +63,7 @@ pub enum Update {
     Planned {
         plan: Arc<Plan>,
         visit: u32,
+        fingerprint: u64,
     },
     Held,
     /// The build goes on, and this can be shown meanwhile.
@@ -288,7 +289,7 @@ impl LoaderThread {
         };
         newest.warnings = [reflection.warnings, plan.warnings()].concat();
         newest.plan = Some(plan.clone());
-        (self.publish)(Update::Planned { plan, visit: self.opening.visit });
+        (self.publish)(Update::Planned { plan, visit: self.opening.visit, fingerprint: self.files.fingerprint() });
         Ok(ReloadEvent::Planned)
     }
 

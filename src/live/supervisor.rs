@@ -20,6 +20,7 @@ use super::{
 use crate::{
     Error, FaultError, Result, Severity,
     embedder::{Activity, Embedder, Resume},
+    system,
     terminal::Terminal,
     wait,
 };
@@ -88,8 +89,7 @@ pub enum Duty {
 pub fn run(duty: Duty, environment: &[(&str, &str)], compiler_crashed: impl FnOnce(&str) -> Error) -> Result<u8> {
     let worker = Arc::new(WorkerHandle::default());
     let interrupted = worker.clone();
-    ctrlc::set_handler(move || interrupted.clone().interrupt(duty))
-        .map_err(|error| Error::io("handle Ctrl-C")(io::Error::other(error)))?;
+    system::on_interrupt(move || interrupted.clone().interrupt(duty)).map_err(Error::io("handle Ctrl-C"))?;
     let mut farewell = None;
     let outcome = run_workers(&worker, duty, environment, compiler_crashed, &mut farewell);
     if let Some(text) = farewell {
@@ -161,7 +161,7 @@ impl Account {
         if let Some(end) = self.end {
             return end;
         }
-        let Some(how) = status.and_then(crate::system::crash) else {
+        let Some(how) = status.and_then(system::crash) else {
             let reason = match status.and_then(|status| status.code()) {
                 // Compilers exit like this when they can't write their cache, and Xlib when the display goes.
                 Some(_) => "a driver ended the process: is the disk full, or the display gone?",

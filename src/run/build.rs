@@ -56,7 +56,7 @@ impl Recipe {
         let mark = format!("typedef int pixcl_text_{:x};\n", rustc_hash::FxBuildHasher.hash_one(&self.source.text));
         Program::compile(
             context,
-            &[self.source.text.as_str(), &probe::source(&self.probed), &mark].concat(),
+            &[self.source.text.as_str(), &probe::source(&self.probed, self.has_double), &mark].concat(),
             &self.options,
         )
     }

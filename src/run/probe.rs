@@ -32,7 +32,7 @@ fn numbers() -> impl Iterator<Item = NumberType> {
 }
 
 /// A kernel that writes, for each of `types`, its size and which of [`numbers`] it is, from 1.
-pub fn source(types: &BTreeSet<String>) -> String {
+pub fn source(types: &BTreeSet<String>, has_double: bool) -> String {
     if types.is_empty() {
         return String::new();
     }
@@ -40,8 +40,9 @@ pub fn source(types: &BTreeSet<String>) -> String {
     for (index, name) in types.iter().enumerate() {
         let _ = writeln!(text, "pixcl_out[{}] = sizeof({name}); pixcl_out[{}] = 0", 2 * index, 2 * index + 1);
         for (code, number) in (1..).zip(numbers()) {
-            let term = format!("+ {code} * __builtin_types_compatible_p({name}, {number})\n");
-            text += &if number.scalar == Scalar::Double { format!("#ifdef cl_khr_fp64\n{term}#endif\n") } else { term };
+            if has_double || number.scalar != Scalar::Double {
+                let _ = writeln!(text, "+ {code} * __builtin_types_compatible_p({name}, {number})");
+            }
         }
         text += ";\n";
     }

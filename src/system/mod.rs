@@ -1,12 +1,44 @@
-//! All that the `pixcl` program does differently on Unix and on Windows.
+//! All that pixcl does differently on Linux, macOS and Windows.
 
+pub mod advice;
+#[cfg(feature = "window")]
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod native;
+#[cfg(all(windows, any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod opencl_dll;
+pub mod survey;
 
+#[cfg(feature = "window")]
 pub use native::{crash, own_program, same_name};
 #[cfg(feature = "cli")]
-pub use native::{exit, leave_interrupts_to_parent, redirect, take_input};
+pub use native::{exit, leave_interrupts_to_parent, on_interrupt, redirect, take_input};
+
+/// The least CPU time that can be measured well. Windows counts it in steps of up to 16 ms.
+#[cfg(feature = "cli")]
+pub const LEAST_CPU_MS: f64 = if cfg!(windows) { 160.0 } else { 0.0 };
+
+/// Whether the event loop's timers stop while the user drags or resizes a window.
+#[cfg(feature = "window")]
+pub const DRAGGING_STOPS_TIMERS: bool = cfg!(windows);
+
+/// A reading of an OpenCL device's clock, in nanoseconds.
+#[cfg(not(target_os = "macos"))]
+pub fn device_nanoseconds(reading: u64) -> u64 {
+    reading
+}
+
+/// A reading of an OpenCL device's clock, in nanoseconds. Apple's are in the system's ticks, which are longer on its
+/// own processors.
+#[cfg(target_os = "macos")]
+pub fn device_nanoseconds(reading: u64) -> u64 {
+    unsafe extern "C" {
+        safe fn mach_timebase_info(fraction: &mut [u32; 2]) -> i32;
+    }
+    let mut fraction = [1, 1];
+    mach_timebase_info(&mut fraction);
+    (u128::from(reading) * u128::from(fraction[0]) / u128::from(fraction[1])) as u64
+}
 
 /// One of this process's standard streams.
 #[cfg(feature = "cli")]

@@ -66,6 +66,12 @@ pub fn take_input() -> io::Result<File> {
     Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
+/// Has `handler` called, on another thread, when the user or the system asks this process to end.
+#[cfg(feature = "cli")]
+pub fn on_interrupt(handler: impl Fn() + Send + Sync + 'static) -> io::Result<()> {
+    ctrlc::set_handler(handler).map_err(io::Error::other)
+}
+
 /// Ctrl-C reaches every process of the terminal, and it is the parent that decides what becomes of this one.
 #[cfg(feature = "cli")]
 pub fn leave_interrupts_to_parent() -> io::Result<()> {

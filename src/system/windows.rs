@@ -9,12 +9,15 @@ use std::{
 use std::{
     fs::File,
     os::windows::io::{AsHandle, IntoRawHandle},
+    sync::OnceLock,
 };
 
 use windows_sys::Win32::Foundation::{STATUS_ACCESS_VIOLATION, STATUS_CONTROL_C_EXIT, STATUS_STACK_OVERFLOW};
 #[cfg(feature = "cli")]
 use windows_sys::Win32::System::{
-    Console::{STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetConsoleCtrlHandler, SetStdHandle},
+    Console::{
+        CTRL_CLOSE_EVENT, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetConsoleCtrlHandler, SetStdHandle,
+    },
     Threading::{GetCurrentProcess, TerminateProcess},
 };
 
@@ -78,6 +81,25 @@ pub fn take_input() -> io::Result<File> {
     let input = io::stdin().as_handle().try_clone_to_owned()?;
     replace(0, STD_INPUT_HANDLE, &File::open("NUL")?)?;
     Ok(input.into())
+}
+
+/// Has `handler` called, on another thread, when the user or the system asks this process to end.
+#[cfg(feature = "cli")]
+pub fn on_interrupt(handler: impl Fn() + Send + Sync + 'static) -> io::Result<()> {
+    static HANDLER: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+    extern "system" fn hear(event: u32) -> i32 {
+        if let Some(handler) = HANDLER.get() {
+            handler();
+        }
+        // When the console closes, the process is ended as soon as this returns, and a recording must be saved first.
+        if event >= CTRL_CLOSE_EVENT {
+            std::thread::sleep(std::time::Duration::MAX);
+        }
+        1
+    }
+    HANDLER.get_or_init(|| Box::new(handler));
+    // SAFETY: the function has the signature of a handler, and may run on any thread.
+    if unsafe { SetConsoleCtrlHandler(Some(hear), 1) } == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
 /// Ctrl-C reaches every process of the console, and it is the parent that decides what becomes of this one.

@@ -21,7 +21,7 @@ use super::{
     undo::UndoHistory,
 };
 use crate::{
-    Error, FaultError, Interop, Result, Route, Severity, SharedTexture, Size, Sketch,
+    Error, FaultError, Interop, Result, Route, RouteError, Severity, SharedTexture, Size, Sketch,
     embedder::{Listener, SharedEmbedder, Task, Watch},
     gl::Placement,
     live::{Loader, Opening, Update},
@@ -78,7 +78,18 @@ fn choose_route(interop: &Interop, session: &Session, embedder: &SharedEmbedder)
     if let Some(route) = session.route {
         return test(route).map(|()| route);
     }
-    Interop::first_passing(|route| test(route).inspect_err(|reason| embedder.say(Severity::Note, reason)))
+    let is_gpu = interop.cl().device.is_gpu();
+    Interop::first_passing(|route| {
+        let verdict = test(route);
+        match interop.known_failure(route) {
+            // Nobody expects these to work, so they are not worth a line.
+            None | Some(RouteError::NotOnThisSystem) => {}
+            Some(RouteError::NoSharing { .. } | RouteError::NoClImport { .. } | RouteError::NoGlImport { .. })
+                if !is_gpu => {}
+            Some(cause) => embedder.say(Severity::Note, RouteError::Unavailable { route, cause: cause.into() }),
+        }
+        verdict
+    })
 }
 
 impl App {
@@ -108,7 +119,11 @@ impl App {
             read: Some(read),
         });
         let route = choose_route(&interop, &session, &embedder)?;
-        let why = if session.route.is_some() { "as asked" } else { "the first route that passed its self-test" };
+        let why = match session.route {
+            Some(_) => "as asked",
+            None if route.copies() && !interop.cl().device.is_gpu() => "the route for kernels that run on the CPU",
+            None => "the first route that passed its self-test",
+        };
         embedder.say(
             Severity::Note,
             format!("using {route}, {why}, on {} and {}", interop.cl().device.name, gl.renderer()),
@@ -185,7 +200,12 @@ impl App {
             Update::Building => self.status.building = Some(Instant::now()),
             // A plan may still be on its way for a sketch that the user has left.
             Update::Planned { visit, .. } if visit != self.session.visit => {}
-            Update::Planned { plan, .. } => self.follow_plan(plan)?,
+            Update::Planned { plan, fingerprint, .. } => {
+                let shares_gpu = self.playback.interop.cl().device.is_gpu() && self.session.running.is_some();
+                self.session.on_trial = shares_gpu.then_some(fingerprint);
+                self.share_session();
+                self.follow_plan(plan)?;
+            }
             Update::Held => self.status.building = None,
             Update::Draft(built) => {
                 let can_stand_in = self.playback.last_real.as_ref().is_some_and(|real| real.visit == built.visit);
@@ -195,6 +215,8 @@ impl App {
                 }
             }
             Update::Ready(mut built) => {
+                self.session.on_trial = None;
+                self.share_session();
                 self.status.succeed(std::mem::take(&mut built.warnings));
                 self.playback.next = Some(built);
             }
@@ -267,6 +289,8 @@ impl App {
                 if let Some(supervisor) = supervisor
                     && self.session.running.is_some()
                 {
+                    // A frame that hangs is the running revision's own, and the save on trial may be its fix.
+                    self.session.on_trial.take_if(|_| !matches!(error, Error::Cl { .. }));
                     self.share_session();
                     supervisor.give_up(error.to_string());
                 }

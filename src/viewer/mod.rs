@@ -1,6 +1,7 @@
 //! The window: its event loop, input, pacing and panel.
 
 mod actions;
+mod alarm;
 mod app;
 mod capture;
 mod clock;
@@ -25,6 +26,7 @@ mod undo;
 
 use std::sync::Arc;
 
+use alarm::Alarm;
 use app::{App, Start};
 #[cfg(feature = "cli")]
 pub use capture::salvage;
@@ -44,6 +46,7 @@ use crate::{
     interop,
     live::{Loader, Update},
     sketch::{Files, debug::Transcript},
+    system,
 };
 
 /// A window that shows a sketch, and reloads it whenever its files are saved.
@@ -163,7 +166,9 @@ impl Viewer {
 
         let start =
             Start { options: self, embedder, session, stop, read: (files, revision), loader, listener, history };
-        let mut handler = Handler { start: Some(start), app: None, outcome: Ok(()) };
+        let proxy = events.create_proxy();
+        let alarm = system::DRAGGING_STOPS_TIMERS.then(|| Alarm::new(move || drop(proxy.send_event(Wake::Alarm))));
+        let mut handler = Handler { start: Some(start), app: None, alarm, outcome: Ok(()) };
         events.run_app(&mut handler).map_err(|error| GlError::DisplayLost { reason: error.to_string() })?;
         handler.outcome
     }
@@ -173,6 +178,7 @@ impl Viewer {
 enum Wake {
     Loader(Update),
     Speech(Transcript),
+    Alarm,
     Close,
 }
 
@@ -180,6 +186,7 @@ enum Wake {
 struct Handler {
     start: Option<Start>,
     app: Option<App>,
+    alarm: Option<Alarm>,
     outcome: Result<()>,
 }
 
@@ -191,6 +198,8 @@ impl Handler {
             self.outcome = app.close(outcome);
             self.app = None;
             events.exit();
+        } else if let Some(alarm) = &self.alarm {
+            alarm.set(app.schedule());
         }
     }
 }
@@ -214,6 +223,7 @@ impl ApplicationHandler<Wake> for Handler {
                 app.hear(&transcript);
                 Ok(())
             }
+            Wake::Alarm => Ok(()),
             Wake::Close => app.act(actions::Action::Quit),
         });
     }
@@ -224,7 +234,11 @@ impl ApplicationHandler<Wake> for Handler {
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         if let Some(app) = &mut self.app {
-            events.set_control_flow(app.schedule().map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+            let wake_at = app.schedule();
+            events.set_control_flow(wake_at.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+            if let Some(alarm) = &self.alarm {
+                alarm.set(wake_at);
+            }
         }
     }
 }

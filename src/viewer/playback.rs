@@ -109,7 +109,10 @@ impl Playback {
         let size = plan.shown_size(inspection.map(|it| it.resource), canvas);
         let fits = self.texture.as_ref().is_some_and(|texture| texture.route() == self.route && texture.size() == size);
         let texture = if fits { None } else { Some(self.interop.texture_on(self.route, size, self.in_flight)?) };
-        self.runner = Some(Runner::new(self.interop.cl(), program, plan, canvas, self.runner.as_ref())?);
+        // The panel's times are not worth what they cost on rusticl.
+        let context = self.interop.cl();
+        let context = if context.device.is_from("rusticl") { context.clone() } else { context.timed() };
+        self.runner = Some(Runner::new(&context, program, plan, canvas, self.runner.as_ref())?);
         if texture.is_some() {
             self.texture = texture;
         }

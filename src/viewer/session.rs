@@ -49,6 +49,8 @@ pub struct Session {
     pub ruled_out: Vec<(Route, String)>,
     /// The fingerprint of the revision that is running.
     pub running: Option<u64>,
+    /// The same for a newer one that has not passed its trial. That can reset the GPU, and so end the viewer.
+    pub on_trial: Option<u64>,
 }
 
 /// What a new viewer must leave out if this one ends at a fault. Since there always is something, restarts can't loop.
@@ -116,6 +118,7 @@ impl Session {
         // The state is gone, so the sketch starts from its first frame, though at the same time.
         session.clock.frame = None;
         session.running = None;
+        session.on_trial = None;
         match suspect {
             Suspect::Revision(fingerprint) => Some((session, Some(Stop { fingerprint, reason }))),
             Suspect::Route(route) => {
@@ -175,9 +178,9 @@ impl Session {
         outcome
     }
 
-    /// Leaves a copy with the supervisor, for a new viewer that would stop the running revision.
+    /// Leaves a copy with the supervisor, for a new viewer that would stop the revision on trial, or else the running one.
     pub fn leave_with(&self, embedder: &dyn Embedder) {
-        self.leave(embedder, self.running.map(Suspect::Revision));
+        self.leave(embedder, self.on_trial.or(self.running).map(Suspect::Revision));
     }
 
     fn leave(&self, embedder: &dyn Embedder, suspect: Option<Suspect>) {

@@ -47,6 +47,10 @@ impl Desktop {
         Self { sandbox: sandbox.env("DISPLAY", format!(":{}", number.trim())), _server: Some(server) }
     }
 
+    pub fn env(self, name: &str, value: impl Into<std::ffi::OsString>) -> Self {
+        Self { sandbox: self.sandbox.env(name, value), ..self }
+    }
+
     pub fn with(sketch: impl AsRef<[u8]>) -> Self {
         Self::new(Sandbox::with(sketch))
     }
@@ -74,9 +78,10 @@ impl Desktop {
         self.start(command)
     }
 
-    fn start(&self, mut command: Command) -> Live<'_> {
+    pub fn start(&self, mut command: Command) -> Live<'_> {
         let log = |name| fs::File::create(self.path(name)).unwrap();
-        Live { desktop: self, process: Running(command.stdout(log("out.log")).stderr(log("err.log")).spawn().unwrap()) }
+        let process = Running(command.stdout(log("out.log")).stderr(log("err.log")).spawn().unwrap());
+        Live { desktop: self, process, title: None }
     }
 }
 
@@ -91,6 +96,8 @@ impl Deref for Desktop {
 pub struct Live<'a> {
     desktop: &'a Desktop,
     pub process: Running,
+    /// What its window is known by, where the worker is no child of the process.
+    title: Option<&'static str>,
 }
 
 /// What a group of processes holds.
@@ -103,6 +110,10 @@ pub struct Footprint {
 }
 
 impl Live<'_> {
+    pub fn titled_like(self, title: &'static str) -> Self {
+        Self { title: Some(title), ..self }
+    }
+
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&self.desktop.read("err.log")).into()
     }
@@ -131,10 +142,12 @@ impl Live<'_> {
     pub fn window(&self) -> String {
         let mut id = String::new();
         self.until("a window", || {
-            id = self
-                .worker()
-                .map(|worker| self.desktop.xdotool(&format!("search --all --pid {worker} --class pixcl")))
-                .unwrap_or_default();
+            let search = match (self.title, self.worker()) {
+                (Some(title), _) => format!("search --onlyvisible --name {title}"),
+                (None, Some(worker)) => format!("search --all --pid {worker} --class pixcl"),
+                (None, None) => return false,
+            };
+            id = self.desktop.xdotool(&search);
             !id.is_empty()
         });
         id

@@ -17,9 +17,9 @@
 //   optimiser  claim to be a GPU, define DRAFT in a build without optimisation, and hold any other build while a
 //              file called `hold` exists; fail it if there is then one called `fail`
 //   intel      require that the kernels have ended before a release, which would otherwise block
-//   radeonsi   allow no fill pattern of more than 16 bytes
+//   radeonsi   claim to be rusticl, allow no profiling, and no fill pattern of more than 16 bytes
 //   no-binary  refuse every binary
-//   apple      define cl_khr_fp64 and have no doubles
+//   apple      claim to be Apple, allow no fill of a buffer, define cl_khr_fp64 and refuse a kernel with doubles
 //   amd        append AMD's summaries to a failed build's log
 // In every mode the compiler crashes on a source that says CRASH_COMPILER.
 #define _GNU_SOURCE
@@ -93,6 +93,20 @@ static cl_int device_info(cl_device_id device, cl_device_info query, size_t size
     if (query == CL_DEVICE_TYPE && value && mode("optimiser")) *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     if (query == CL_DEVICE_IMAGE_SUPPORT && value && mode("no-images")) *(cl_bool *)value = CL_FALSE;
     return status;
+}
+
+static cl_int platform_info(cl_platform_id platform, cl_platform_info query, size_t size, void *value, size_t *length) {
+    const char *name = mode("radeonsi") ? "rusticl" : mode("apple") ? "Apple" : NULL;
+    if (query != CL_PLATFORM_NAME || !name) return next->clGetPlatformInfo(platform, query, size, value, length);
+    if (length) *length = strlen(name) + 1;
+    if (value) snprintf(value, size, "%s", name);
+    return CL_SUCCESS;
+}
+
+static cl_command_queue create_queue(cl_context context, cl_device_id device, cl_command_queue_properties properties,
+                                     cl_int *status) {
+    require(!mode("radeonsi") || !(properties & CL_QUEUE_PROFILING_ENABLE), "a queue is profiled for nothing");
+    return next->clCreateCommandQueue(context, device, properties, status);
 }
 
 static cl_context create_context(const cl_context_properties *properties, cl_uint count, const cl_device_id *devices,
@@ -205,6 +219,8 @@ static cl_int wait_for(cl_uint count, const cl_event *events) {
 
 static cl_program with_source(cl_context context, cl_uint count, const char **texts, const size_t *lengths, cl_int *status) {
     if (strstr(texts[0], "CRASH_COMPILER")) signal(SIGSEGV, SIG_DFL), raise(SIGSEGV);
+    const char *without_doubles[] = {"#define double no_such_type\n", texts[0]};
+    if (mode("apple")) return next->clCreateProgramWithSource(context, 2, without_doubles, NULL, status);
     const char *broken = "#error no double here";
     if (mode("no-double") && strstr(texts[0], "double")) return next->clCreateProgramWithSource(context, 1, &broken, NULL, status);
     return next->clCreateProgramWithSource(context, count, texts, lengths, status);
@@ -241,6 +257,7 @@ static cl_program with_binary(cl_context context, cl_uint count, const cl_device
 
 static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t length, size_t offset,
                           size_t size, cl_uint waits, const cl_event *list, cl_event *event) {
+    require(!mode("apple"), "a buffer is filled");
     require(length <= 16 || !mode("radeonsi"), "a fill pattern is longer than 16 bytes");
     return next->clEnqueueFillBuffer(queue, buffer, pattern, length, offset, size, waits, list, event);
 }
@@ -280,6 +297,7 @@ cl_int clInitLayer(cl_uint entries, const struct _cl_icd_dispatch *target, cl_ui
     ours.clEnqueueFillBuffer = fill_buffer, ours.clEnqueueNDRangeKernel = launch;
     ours.clGetDeviceIDs = device_ids, ours.clSetKernelArg = set_arg, ours.clEnqueueFillImage = fill_image;
     ours.clFinish = finish, ours.clWaitForEvents = wait_for, ours.clCreateProgramWithSource = with_source;
+    ours.clGetPlatformInfo = platform_info, ours.clCreateCommandQueue = create_queue;
     *table = &ours;
     *count = entries < sizeof ours / sizeof(void *) ? entries : sizeof ours / sizeof(void *);
     return CL_SUCCESS;

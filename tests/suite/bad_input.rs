@@ -68,7 +68,10 @@ pub fn diagnostics(sandbox: &Sandbox) {
         failed.err
     );
     assert!(!failed.err.contains("generated") && failed.out.is_empty(), "{}", failed.err);
-    assert!(sandbox.ok("check a.cl -D OOPS").err.starts_with("a.cl:4:2: warning: look here"));
+    let warned = sandbox.ok("check a.cl -D OOPS").err;
+    // rusticl gives no log of a build that succeeds.
+    let has_log = !sandbox.ok("doctor").out.contains("(rusticl)");
+    assert!(warned.starts_with("a.cl:4:2: warning: look here") || !has_log, "{warned}");
 }
 
 #[test]
@@ -136,10 +139,10 @@ fn a_machine_that_lacks_something_says_what() {
     let empty = Sandbox::new();
     let none = Desktop::new(Sandbox::new().env("OCL_ICD_VENDORS", empty.path("")));
     for command in ["", "render -o a.png", "bench"] {
-        none.fails(command, 1, "there is no OpenCL driver: install");
+        none.fails(command, 1, "there is no OpenCL driver: ");
     }
     let report = none.run("doctor");
-    assert!(report.status == Some(1) && report.out.contains("pocl-opencl-icd"), "{}", report.out);
+    assert!(report.status == Some(1) && report.out.contains("install"), "{}", report.out);
     Sandbox::new().layer("no-images").fails("render -o a.png", 1, "has no image support");
     Sandbox::with(solid(", double time", "time")).layer("no-double").fails(
         "check a.cl",

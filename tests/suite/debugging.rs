@@ -176,7 +176,7 @@ fn deep_finds_a_divergent_barrier_and_says_what_to_install() {
         "a.cl:5:9: error: a barrier that only some items of a group reach in pass `k`",
     );
     assert!(sandbox.ok("check life --size 24x16 --deep --start 1").err.contains("Oclgrind found no"));
-    sandbox.env("PATH", "").fails("check a.cl --deep", 1, "apt install oclgrind");
+    sandbox.env("PATH", "").fails("check a.cl --deep", 1, "--deep needs Oclgrind: ");
 }
 
 #[test]

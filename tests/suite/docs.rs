@@ -1,21 +1,27 @@
 //! Every sketch and every `pixcl` command in the manual runs. Its Rust is covered by the documentation tests.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use crate::common::{live::*, *};
 
+pub fn pages() -> Vec<PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let entries = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    entries.filter(|path| path.is_file()).chain([root.join("README.md")]).collect()
+}
+
 /// The fenced blocks of a page, each as its language and its text.
-fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
 #[test]
 fn every_sketch_and_command_runs() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let pages =
-        fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
     let mut count = 0;
-    for page in pages.chain([root.join("README.md")]) {
+    for page in pages() {
         let desktop = Desktop::new(Sandbox::new());
         let mut last_output = String::new();
         for (language, text) in blocks(&fs::read_to_string(&page).unwrap()) {

@@ -220,3 +220,13 @@ fn a_failure_leaves_the_old_output_and_nothing_else() {
     }
     assert!(outputs.iter().all(|file| sandbox.read(file) == b"old"));
 }
+
+#[test]
+fn a_file_that_cannot_be_replaced_costs_no_work() {
+    let sandbox = Sandbox::with(PATTERN);
+    sandbox.write("a1.png/in the way", "");
+    sandbox.fails("render a.cl --size 5x4 --frames 3 -o a%d.png", 1, "a1-001.png");
+    for name in ["a0.png", "a1-001.png", "a2.png"] {
+        assert_eq!(sandbox.image(name), pattern(5, 4));
+    }
+}

@@ -7,7 +7,7 @@ use crate::{
 
 pub const WILD_WRITE: &str = "data[(1L << 40) + x] = 1;";
 pub const OVERRUN: &str = "data[y * get_global_size(0) + x + 3] = 1;";
-const ENDLESS: &str = "while (((volatile global int *)data)[x] == 0) {}";
+pub const ENDLESS: &str = "while (((volatile global int *)data)[x] == 0) {}";
 
 /// A moving picture whose red is `red` and whose blue is the parameter, and that does `fault` when `condition` holds.
 pub fn faulty(red: u8, condition: &str, fault: &str) -> String {
@@ -49,6 +49,25 @@ fn a_fault_at_the_trial_frame_costs_nothing() {
     desktop.write("a.cl", faulty(4, "0", ""));
     moves(&live, 4);
     assert_eq!(live.worker(), viewer);
+    live.quit();
+}
+
+#[test]
+fn a_viewer_that_ends_during_a_gpus_trial_does_not_try_that_save_again() {
+    let desktop = Desktop::new(Sandbox::with(faulty(1, "0", "")).layer("optimiser"));
+    let live = desktop.open_with_log(&format!("a.cl --set level=77 --timeout 9999 {WINDOW}"));
+    moves(&live, 1);
+    live.after("reload: Try", || desktop.write("a.cl", faulty(2, "1", ENDLESS)));
+    live.until("a trial that goes on", || live.has_warning());
+    // The compiler's handler takes the first signal.
+    let viewer = live.worker().unwrap();
+    live.until("the viewer to end", || {
+        signal("ABRT", viewer);
+        live.worker() != Some(viewer)
+    });
+    live.says("reload: Hold");
+    desktop.write("a.cl", faulty(3, "0", ""));
+    moves(&live, 3);
     live.quit();
 }
 

@@ -11,9 +11,15 @@ fn desktop(mode: &str) -> Desktop {
 
 #[test]
 fn frames_arrive_with_each_kind_of_synchronisation() {
-    for (mode, options) in
-        [("plain", "--gl-api glx"), ("plain", "--gl-api egl --vsync off"), ("implicit", "--vsync off"), ("stub", "")]
-    {
+    for (mode, options) in [
+        ("intel", ""),
+        ("intel", "--vsync off"),
+        ("no-binary", ""),
+        ("plain", "--gl-api glx"),
+        ("plain", "--gl-api egl --vsync off"),
+        ("implicit", "--vsync off"),
+        ("stub", ""),
+    ] {
         exact_pixels(&desktop(mode), &format!("--route gl-sharing {options}"));
     }
 }
@@ -71,4 +77,21 @@ fn a_lost_device_and_a_stuck_teardown_are_survived() {
 fn only_one_thread_starts_the_driver() {
     let ran = desktop("slow").ok("a.cl --frames 1");
     assert!(!ran.err.contains("layer:"), "{}", ran.err);
+}
+
+#[test]
+fn other_vendors_habits_change_no_picture() {
+    let expected = Sandbox::new().render("fire --start 3 --palette pico8");
+    for mode in ["radeonsi", "apple"] {
+        assert!(Sandbox::new().layer(mode).render("fire --start 3 --palette pico8") == expected, "{mode}");
+    }
+    let said = Sandbox::with(solid("", "oops")).layer("amd").fails("check a.cl", 1, "a.cl:4:").err;
+    assert_eq!(said.matches("error:").count(), 1, "{said}");
+}
+
+#[test]
+fn with_no_gpu_the_window_starts_with_one_line() {
+    let said = Desktop::with(PATTERN).ok("a.cl --frames 1").err;
+    assert!(said.starts_with("note: using readback, the route for kernels that run on the CPU"), "{said}");
+    assert_eq!(said.lines().count(), 1, "{said}");
 }

@@ -17,6 +17,7 @@ use crate::{
     embedder::{Library, SharedEmbedder, Task, Watch},
     live::{self, child},
     sketch::{Files, plan::Plan},
+    system::advice::Need,
 };
 
 pub const ROLE: &str = "deep";
@@ -42,8 +43,7 @@ pub fn run(sketch: &Sketch, plan: &Plan, frames: u64, embedder: &SharedEmbedder)
     command.arg(env::current_exe().map_err(failed())?).args(env::args_os().skip(1)).env(live::ROLE, ROLE);
     let mut process = match command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            let remedy = "install it (apt install oclgrind, or from https://github.com/jrprice/Oclgrind/releases)";
-            return Err(Failure::Result(format!("--deep needs Oclgrind: {remedy}")));
+            return Err(Failure::Result(format!("--deep needs Oclgrind: {}", Need::Oclgrind.advice())));
         }
         other => other.map_err(failed())?,
     };

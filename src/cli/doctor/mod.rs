@@ -1,119 +1,106 @@
-//! `pixcl doctor`: the report on devices, OpenGL and routes.
+//! `pixcl doctor`: the examination of devices, OpenGL and routes.
 
 mod probe;
+mod report;
 
-use std::{
-    env, fs,
-    path::{Path, PathBuf},
-    thread,
-};
+use std::{env, fs, path::Path, process::Command, thread};
 
 pub use probe::serve;
 use probe::{Finding, Question, ask};
+use report::{Report, RouteFinding};
 
-use crate::{GlApi, Route, embedder::Embedder, terminal::Terminal};
+use crate::{
+    Error, GlApi, Result, Route,
+    embedder::Embedder,
+    export::Staging,
+    system::{
+        advice::{self, Need},
+        survey::{self, InstalledDriver, System},
+    },
+    terminal::Terminal,
+};
 
-const VENDORS: &str = "OCL_ICD_VENDORS";
+/// The variables that change which drivers are used, and how.
+const VARIABLE_PREFIXES: [&str; 10] =
+    ["OCL_", "OPENCL_", "POCL_", "RUSTICL_", "MESA_", "LIBGL_", "__GL", "__NV_", "DRI_PRIME", "XDG_SESSION_TYPE"];
 
-fn print(line: impl AsRef<str>) {
-    Terminal.print(format!("{}\n", line.as_ref()));
-}
-
-/// Prints the findings. The exit status is 1 if no sketch could be run at all.
-pub fn run(device: Option<&str>, api: GlApi) -> u8 {
-    print(format!("pixcl {}\n\nOpenCL", env!("CARGO_PKG_VERSION")));
-    let has_cl = report_devices();
-    print("\nOpenGL");
-    let has_gl = report_gl(api);
-
-    print("\nRoutes");
-    let mut first_working = None;
-    for route in Route::ALL {
-        if !has_cl || !has_gl {
-            print(format!("  {route:11} not tested: it needs {}", if has_cl { "OpenGL" } else { "OpenCL" }));
-        } else if report_route(&Question::Route { api, device: device.map(String::from), route }, route) {
-            first_working.get_or_insert(route);
+/// Prints the findings, or writes them as `json`. The exit status is 1 if no sketch could be run at all.
+pub fn run(device: Option<&str>, api: GlApi, json: Option<&Path>) -> Result<u8> {
+    let report = examine(device, api);
+    let as_json = || serde_json::to_string_pretty(&report).expect("a report has only text and numbers") + "\n";
+    match json {
+        None => Terminal.print(report.to_string()),
+        Some(path) if path == "-" => Terminal.print(as_json()),
+        Some(path) => {
+            let (staging, name) = Staging::beside(path, &Terminal)?;
+            fs::write(staging.path(&name), as_json()).map_err(Error::file("write", path))?;
+            staging.commit()?;
         }
     }
-    if let Some(route) = first_working {
-        print(format!("\n--route auto takes {route}."));
-    }
-    u8::from(!has_cl)
+    Ok(u8::from(!report.opencl.works))
 }
 
-/// Prints `finding`, and says whether it is of something that works.
-fn report(finding: &Finding) -> bool {
-    print(format!("  {}", finding.text));
-    if let Some(advice) = &finding.advice {
-        print(format!("  try: {advice}"));
+fn examine(device: Option<&str>, api: GlApi) -> Report {
+    let mut opencl = ask(&Question::Devices, &[])
+        .unwrap_or_else(|how| Finding::failure(format!("a driver {how} while the devices are listed"), None));
+    let opengl = ask_or_advise(&Question::Gl(api), Need::OpenGl.advice());
+    let test = |route| match (opencl.works, opengl.works) {
+        (false, _) => Finding::failure("it needs OpenCL".into(), None),
+        (_, false) => Finding::failure("it needs OpenGL".into(), None),
+        _ => ask_or_advise(
+            &Question::Route { api, device: device.map(String::from), route },
+            probe::DRIVER_ADVICE.into(),
+        ),
+    };
+    let routes = Route::ALL.map(|route| RouteFinding { route: route.name(), finding: test(route) }).into();
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    let variables =
+        env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    Report {
+        schema: 1,
+        pixcl: env!("CARGO_PKG_VERSION"),
+        system: System::current(),
+        architecture: env::consts::ARCH,
+        gpu_vendors: survey::gpu_vendors(),
+        has_display: !cfg!(target_os = "linux") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"),
+        environment: variables.filter(|(name, _)| VARIABLE_PREFIXES.iter().any(|it| name.starts_with(it))).collect(),
+        devices: std::mem::take(&mut opencl.devices),
+        idle_drivers: idle_drivers(),
+        opencl,
+        opengl,
+        routes,
+        ffmpeg: ffmpeg_version(),
     }
-    finding.works
 }
 
 /// The answer to `question`, where a driver that crashes or hangs is a failure with this `advice`.
-fn ask_or_advise(question: &Question, advice: &str) -> Finding {
-    ask(question, &[]).unwrap_or_else(|how| Finding {
-        text: format!("the driver {how}"),
-        works: false,
-        advice: Some(advice.into()),
-    })
+fn ask_or_advise(question: &Question, advice: String) -> Finding {
+    ask(question, &[]).unwrap_or_else(|how| Finding::failure(format!("the driver {how}"), Some(advice)))
 }
 
-fn report_devices() -> bool {
-    match ask(&Question::Devices, &[]) {
-        Ok(finding) => report(&finding),
-        Err(how) => {
-            print(format!("  a driver {how} while the devices are listed"));
-            for culprit in culprits() {
-                report(&culprit);
-            }
-            false
-        }
-    }
+fn ffmpeg_version() -> Option<String> {
+    let output = Command::new("ffmpeg").arg("-version").output().ok()?;
+    String::from_utf8_lossy(&output.stdout).split(' ').nth(2).map(String::from)
 }
 
-fn report_gl(api: GlApi) -> bool {
-    let works = report(&ask_or_advise(&Question::Gl(api), probe::GL_ADVICE));
-    let is_unset = |name: &&str| env::var_os(name).is_none_or(|value| value.is_empty());
-    if cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(is_unset) {
-        print("  there is no display, so no window can open; render, check and bench need none");
-    }
-    works
-}
-
-fn report_route(question: &Question, route: Route) -> bool {
-    let Finding { text, works, advice } = ask_or_advise(question, probe::DRIVER_ADVICE);
-    let verdict = if works { "works, on" } else { "not available:" };
-    print(format!("  {route:11} {verdict} {text}"));
-    if let Some(advice) = advice {
-        print(format!("  {:11} try: {advice}", ""));
-    }
-    works
-}
-
-/// The installed drivers that crash or hang when they are loaded alone.
-fn culprits() -> Vec<Finding> {
-    let vendors = env::var_os(VENDORS).map_or("/etc/OpenCL/vendors".into(), PathBuf::from);
-    let mut files: Vec<_> = match fs::read_dir(&vendors) {
-        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-        Err(_) => vec![vendors],
-    };
-    files.retain(|file| file.extension() == Some("icd".as_ref()));
+/// The installed drivers that give no device when they are loaded alone.
+fn idle_drivers() -> Vec<Finding> {
+    let drivers = survey::installed_drivers();
     thread::scope(|scope| {
-        let probes: Vec<_> = files.iter().map(|file| scope.spawn(|| try_alone(file))).collect();
+        let probes: Vec<_> = drivers.iter().map(|driver| scope.spawn(|| try_alone(driver))).collect();
         probes.into_iter().filter_map(|probe| probe.join().ok()?).collect()
     })
 }
 
-/// Loads the driver that the `.icd` file names, and no other. The finding is how that went wrong, if it did.
-fn try_alone(icd: &Path) -> Option<Finding> {
+/// Loads this driver and no other. The finding is how that went wrong, if it did.
+fn try_alone(InstalledDriver { library, icd_file }: &InstalledDriver) -> Option<Finding> {
+    let icd_file = icd_file.as_ref()?;
     let folder = tempfile::tempdir().ok()?;
-    let library = fs::read_to_string(icd).ok()?;
-    fs::write(folder.path().join("driver.icd"), &library).ok()?;
-    let how = ask(&Question::Devices, &[(VENDORS, folder.path().as_os_str())]).err()?;
-    Some(Finding {
-        text: format!("the driver {} {how} in clGetPlatformIDs or clGetDeviceIDs", library.trim()),
-        works: false,
-        advice: Some(format!("reinstall it, or remove {}", icd.display())),
-    })
+    fs::write(folder.path().join("driver.icd"), library).ok()?;
+    let (problem, advice) = match ask(&Question::Devices, &[(survey::VENDORS_VARIABLE, folder.path().as_os_str())]) {
+        Ok(finding) if !finding.devices.is_empty() => return None,
+        Ok(_) => ("is installed, but gives no device".into(), advice::for_idle_driver(library)),
+        Err(how) => (format!("{how} as it starts"), format!("reinstall it, or remove {}", icd_file.display())),
+    };
+    Some(Finding::failure(format!("the driver {library} {problem}"), Some(advice)))
 }

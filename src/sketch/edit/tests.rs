@@ -15,10 +15,10 @@ fn write(sketch: &Sketch, pragmas: &[&str]) -> Result<usize> {
 }
 
 fn edited(before: &[u8], pragmas: &[&str]) -> Vec<u8> {
-    let file = tempfile::NamedTempFile::new().unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
     fs::write(&file, before).unwrap();
-    write(&Sketch::file(file.path()), pragmas).unwrap();
-    fs::read(file.path()).unwrap()
+    write(&Sketch::file(file.to_path_buf()), pragmas).unwrap();
+    fs::read(&file).unwrap()
 }
 
 #[test]
@@ -134,13 +134,13 @@ proptest! {
 
     #[test]
     fn written_pragmas_mean_what_they_did_on_the_command_line(own in vec(select(PRAGMAS), 0..6), new in vec(select(PRAGMAS), 1..6)) {
-        let file = tempfile::NamedTempFile::new().unwrap();
+        let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
         fs::write(&file, own.iter().map(|text| format!("#pragma pixcl {text} // note\r\n")).collect::<String>()).unwrap();
-        let sketch = Sketch::file(file.path());
+        let sketch = Sketch::file(file.to_path_buf());
         let expected = meaning(&new.iter().copied().fold(sketch.clone(), Sketch::pragma));
         prop_assume!(expected.is_some());
         write(&sketch, &new).unwrap();
         prop_assert_eq!(meaning(&sketch), expected);
-        prop_assert_eq!(fs::read_to_string(file.path()).unwrap().matches(" // note\r\n").count(), own.len());
+        prop_assert_eq!(fs::read_to_string(&file).unwrap().matches(" // note\r\n").count(), own.len());
     }
 }

@@ -482,7 +482,7 @@ mod tests {
         let arena = Bump::new();
         let options = Options { defines: &["TWO=2".into()], pins: &[], include_dirs: &[] };
         let assembled = assemble(&main, files[0].1.into(), options, &mut Files::default(), &arena)
-            .map_err(|error| error.headline().replace(&format!("{}/", folder.path().display()), ""))?;
+            .map_err(|error| error.headline().replace(&folder.path().join("").display().to_string(), ""))?;
         let code = assembled.tokens.iter().map(|token| token.text.into());
         Ok(code.chain(assembled.pragmas.iter().map(|pragma| pragma.text.trim().into())).collect())
     }
