@@ -82,6 +82,9 @@ pub trait Supervisor {
     /// Passes on what drivers have printed so far.
     fn flush_kernel_output(&self);
 
+    /// Has the next line of the program's standard input passed on, when there is one.
+    fn ask_for_line(&self);
+
     /// Says that the work is over, with this exit status. The supervisor won't wait long for a driver's teardown.
     fn finish(&self, status: u8);
 

@@ -7,14 +7,20 @@ use std::sync::LazyLock;
 use crate::{
     Sketch,
     bench::{compare::compare, plot, report::BenchReport, table::table, verdict::verdict},
+    cli::{check::oclgrind::Findings, osc},
+    media::probe::Description,
     sketch::{
-        Files, gallery,
+        Files,
+        array::npy,
+        debug::Transcriber,
+        gallery,
         number::NumberType,
         palette,
         plan::Values,
         signature::{Argument, Element, Kind, Signature},
         source::Source,
     },
+    viewer::remote::Command,
 };
 
 #[derive(Debug)]
@@ -25,7 +31,7 @@ pub struct Parser {
     pub check: fn(&str),
 }
 
-pub static PARSERS: [Parser; 5] = [
+pub static PARSERS: [Parser; 11] = [
     Parser {
         name: "pragmas",
         seeds: &[
@@ -42,6 +48,7 @@ pub static PARSERS: [Parser; 5] = [
             "param width b choices=a,b",
             "palette strength=0.5",
             "fps 12",
+            "audio \"a b.wav\"",
             "tune N 4,8",
             "input i=<sample.png>",
             "buffer b stride=4 order=columns fill=2 keep",
@@ -71,6 +78,30 @@ pub static PARSERS: [Parser; 5] = [
         check: read_log,
     },
     Parser { name: "reports", seeds: &[REPORT], check: read_report },
+    Parser {
+        name: "arrays",
+        seeds: &["{'descr': [('p', '<f4', (3,)), ('', '|V4')], 'fortran_order': False, 'shape': (2, 2), }"],
+        check: read_array,
+    },
+    Parser {
+        name: "swatches",
+        seeds: &["ASEF\0\x01\0\0\0\0\0\x01\0\x01\0\0\0\x14\0\0RGB ?\0\0\0?\0\0\0?\0\0\0\0\0"],
+        check: read_swatches,
+    },
+    Parser { name: "speech", seeds: &[SPEECH], check: read_speech },
+    Parser { name: "commands", seeds: &["set tint #ff8800", "set c 0.5, 1", "pause"], check: read_command },
+    Parser {
+        name: "packets",
+        seeds: &["/c\0\0,fi\0?\0\0\0\0\0\0\x01", "#bundle\0\0\0\0\0\0\0\0\x01\0\0\0\x0c/step\0\0\0,\0\0\0"],
+        check: read_packet,
+    },
+    Parser {
+        name: "probes",
+        seeds: &[
+            "streams.stream.0.codec_type=\"video\"\nstreams.stream.0.r_frame_rate=\"30/1\"\nformat.duration=\"2.5\"\n",
+        ],
+        check: read_probe,
+    },
 ];
 
 const CONDITIONS: &str = "#define A (1 << 2)\n#define F(x, ...) #x x ## 1 __VA_ARGS__\n\
@@ -110,6 +141,50 @@ fn read_palette(text: &str) {
         Ok(colours) => assert!(colours.len() <= text.lines().count()),
         Err(error) => assert!(error.to_string().starts_with("a.hex:")),
     }
+}
+
+fn read_array(header: &str) {
+    let length = (header.len() as u16).to_le_bytes();
+    let file = [npy::MAGIC, &[1, 0], &length, header.as_bytes(), &[0; 64]].concat();
+    let said = npy::Header::parse(&file).map_or_else(|reason| reason, |header| header.to_string());
+    assert!(!said.is_empty());
+}
+
+fn read_swatches(text: &str) {
+    for extension in ["ase", "aco", "act", "pal"] {
+        if let Some(Ok(colours)) = palette::binary::read(extension, text.as_bytes()) {
+            assert!(colours.len() <= text.len());
+        }
+    }
+}
+
+/// What kernels print, and what Oclgrind does.
+const SPEECH: &str = "@pixcl@pass 0\nhello\n@pixcl@pass -1\nInvalid read of size 4 at global memory address 0x1\n\
+    \tKernel: k\n\tEntity: Global(0,1,0) Local(0,0,0)\n\tAt line 3 (column 7) of input.cl:\n\n";
+
+fn read_speech(text: &str) {
+    let mut transcriber = Transcriber::default();
+    let mut findings = Findings::default();
+    for line in text.lines() {
+        findings.read(line);
+        assert!(transcriber.hear(line).is_none_or(|transcript| transcript.line_count() <= text.lines().count()));
+    }
+}
+
+fn read_command(line: &str) {
+    if let Ok(Some(Command::Set { name, value })) = Command::of_line(line) {
+        assert!(line.contains(&name) && !value.is_empty());
+    }
+}
+
+fn read_packet(packet: &str) {
+    assert!(osc::requests(packet.as_bytes()).len() <= packet.len() + 1);
+}
+
+fn read_probe(text: &str) {
+    let description = Description::parse(text);
+    let rate = description.stream("video").and_then(|(_, stream)| stream.number("r_frame_rate"));
+    assert!(rate.is_none_or(f64::is_finite));
 }
 
 fn read_log(log: &str) {

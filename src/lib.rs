@@ -25,6 +25,8 @@ mod wait;
 #[cfg(feature = "sketch")]
 mod embedder;
 #[cfg(feature = "sketch")]
+mod media;
+#[cfg(feature = "sketch")]
 mod run;
 #[cfg(feature = "sketch")]
 #[cfg_attr(not(feature = "window"), expect(unused_imports, reason = "the viewer uses the rest"))]

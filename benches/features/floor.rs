@@ -44,32 +44,39 @@ impl Bare {
         Self { pixels: vec![0; image.element_count()], pro_que, image, launches, _state: buffer }
     }
 
-    /// Builds `source` in this warm context, and launches its kernel `k` once. Any second argument is a picture.
+    /// Builds `source` in this warm context, and launches each of its kernels once, with zeros for its numbers.
     pub fn build(&self, source: &str) -> Duration {
         let queue = self.pro_que.queue();
+        let table = self.pro_que.buffer_builder::<u8>().len(4096).fill_val(0).build().unwrap();
+        let items = self.pro_que.dims().to_lens().unwrap();
         let picture = canvas(&self.pro_que);
         timed(|| {
-            let program = ocl::Program::builder().src(source).build(self.pro_que.context()).unwrap();
-            let kernel = core::create_kernel(&program, "k").unwrap();
-            let count = core::get_kernel_info(&kernel, core::KernelInfo::NumArgs).unwrap().to_string();
-            for (index, image) in (0..count.parse().unwrap()).zip([&self.image, &picture]) {
-                core::set_kernel_arg(&kernel, index, core::ArgVal::mem(image)).unwrap();
+            let mut builder = ocl::Program::builder();
+            let program = builder.src(source).cmplr_opt("-cl-kernel-arg-info").build(self.pro_que.context()).unwrap();
+            for name in program.info(core::ProgramInfo::KernelNames).unwrap().to_string().split(';') {
+                let kernel = core::create_kernel(&program, name).unwrap();
+                let count = core::get_kernel_info(&kernel, core::KernelInfo::NumArgs).unwrap().to_string();
+                for index in 0..count.parse().unwrap() {
+                    let query = core::get_kernel_arg_info(&kernel, index, core::KernelArgInfo::TypeName, None);
+                    let type_name = query.unwrap().to_string();
+                    let set = |value| core::set_kernel_arg(&kernel, index, value).is_ok();
+                    let zeros = [0u8; 16];
+                    // SAFETY: the driver copies the bytes, and refuses a length that is not the argument's.
+                    let number = |length| unsafe { core::ArgVal::from_raw(length, zeros.as_ptr().cast(), false) };
+                    assert!(match type_name {
+                        _ if type_name.starts_with("image") && index == 0 => set(core::ArgVal::mem(&self.image)),
+                        _ if type_name.starts_with("image") => set(core::ArgVal::mem(&picture)),
+                        _ if type_name.ends_with('*') => set(core::ArgVal::mem(&table)),
+                        _ => [4, 8, 16].into_iter().any(|length| set(number(length))),
+                    });
+                }
+                let no_wait = None::<core::Event>;
+                // SAFETY: the sketches that this is for write only their own pixel.
+                unsafe {
+                    core::enqueue_kernel(queue, &kernel, 2, None, &items, None, no_wait, None::<&mut core::Event>)
+                }
+                .unwrap();
             }
-            let items = self.pro_que.dims().to_lens().unwrap();
-            // SAFETY: the kernel reads and writes its own pixel.
-            unsafe {
-                core::enqueue_kernel(
-                    queue,
-                    &kernel,
-                    2,
-                    None,
-                    &items,
-                    None,
-                    None::<core::Event>,
-                    None::<&mut core::Event>,
-                )
-            }
-            .unwrap();
             queue.finish().unwrap();
         })
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::{
     common::{Sandbox, program, words},
     exports::has_ffmpeg,
+    inputs::{write_clip, write_sound},
     sources::{State, filter, plain, unseen, write_photo},
     timing::*,
 };
@@ -41,6 +42,17 @@ pub fn all() {
         write_photo(&sandbox, "in.jpg", 2430, 1366 * factor as u32);
         render(source.clone(), "--input in.jpg")
     });
+    if has_ffmpeg(&sandbox) {
+        grow("A clip of 60 frames", &|factor| {
+            write_clip(&sandbox, "in.mp4", "1280x720", 60 * factor);
+            format!("render comic --input in.mp4 --frames {} -o -", 60 * factor)
+        });
+        grow("A minute of sound", &|factor| {
+            write_sound(&sandbox, "in.flac", 60 * factor);
+            format!("render equaliser --size 64x36 --audio in.flac --fps 10 --frames {} -o -", 600 * factor)
+        });
+    }
+    grow("A dump of a million particles", &|factor| state(1_000_000 * factor, 1, 1) + " --dump state=a.npy");
     let videos = ["a.mp4", "a.webm"].into_iter().filter(|_| has_ffmpeg(&sandbox));
     for file in ["a.gif", "a.apng", "%04d.png", "sheet.png --sheet"].into_iter().chain(videos) {
         grow(&format!("60 frames to `{file}`"), &|factor| {

@@ -8,6 +8,7 @@ mod exports;
 mod floor;
 mod frames;
 mod growth;
+mod inputs;
 mod sources;
 mod start_up;
 mod timing;
@@ -19,12 +20,14 @@ fn main() {
     if let Ok(role) = env::var(start_up::ROLE) {
         return start_up::serve(&role);
     }
-    let groups: [(&str, fn()); 6] = [
+    let groups: [(&str, fn()); 8] = [
         ("start-up", start_up::all),
         ("frames", frames::all),
         ("exports", exports::formats),
         ("gif", exports::gif),
         ("window", window::all),
+        ("reloads", window::gallery_reloads),
+        ("inputs", inputs::all),
         ("growth", growth::all),
     ];
     let chosen: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -30,6 +30,21 @@ pub fn unseen(lines: usize) -> String {
     (0..lines / 4).map(function).collect::<String>() + &PLAIN.replace("SALT", &salt())
 }
 
+/// The gallery sketch with this `name`, with its header in it, and with code that no cache has seen.
+pub fn edited(sandbox: &Sandbox, name: &str) -> String {
+    let file = format!("{name}.cl");
+    if !sandbox.path(&file).exists() {
+        sandbox.ok(&format!("new {file} --from {name}"));
+    }
+    let source = String::from_utf8(sandbox.read(&file)).unwrap();
+    assert!(source.contains("write_imagef("));
+    let edit = format!(
+        "void write_salted(write_only image2d_t image, int2 p, float4 colour) {{ write_imagef(image, p, colour + {}); }}\n",
+        salt()
+    );
+    edit + &source.replace("write_imagef(", "write_salted(").replace("#include <pixcl.h>", &sandbox.ok("header").out)
+}
+
 /// Particles that `advance` moves `passes * repeat` times before each picture.
 #[derive(Clone, Copy)]
 pub struct State {

@@ -92,7 +92,9 @@ pub fn run(gl: &Gl, options: &BenchOptions, embedder: &SharedEmbedder) -> Result
         bar.set_message(size.to_string());
         let sketch = options.sketch.clone().size(size);
         let build = || run::prepare(&sketch, &mut Files::default(), Some(&interop.cl().timed()), embedder);
-        let (runner, warnings) = bar.suspend(|| terminal::muted(build))?;
+        let (mut runner, warnings) = bar.suspend(|| terminal::muted(build))?;
+        // Decoding is no part of a route's time, and a live input would give each route another picture.
+        runner.feeds.feeding = run::Feeding::StandIn;
         if index == 0 {
             bar.suspend(|| embedder.say_diagnostics(&warnings));
         }

@@ -64,11 +64,11 @@ impl Image {
         &self.mem
     }
 
-    fn region(&self) -> [usize; 3] {
+    pub(super) fn region(&self) -> [usize; 3] {
         [self.size.width as usize, self.size.height as usize, 1]
     }
 
-    fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         self.size.area() * self.format.pixel_bytes()
     }
 

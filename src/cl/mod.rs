@@ -11,6 +11,8 @@ mod memory;
 mod program;
 #[cfg(feature = "sketch")]
 mod reflect;
+#[cfg(feature = "sketch")]
+mod upload;
 
 pub use api::{Handle, call, check};
 pub use context::{Context, Event, Queue, flush};
@@ -26,6 +28,7 @@ pub use {
     download::Download,
     program::Sampler,
     reflect::{AddressSpace, ArgumentInfo, KernelInfo},
+    upload::Upload,
 };
 
 /// For `ocl`'s enqueue calls: no events to wait for.

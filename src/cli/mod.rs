@@ -2,14 +2,16 @@
 
 mod args;
 mod bench;
-mod check;
+pub(crate) mod check;
 mod compare;
 mod doctor;
 mod dump;
 mod editor;
 mod failure;
+pub(crate) mod osc;
 mod print;
 mod render;
+mod window;
 
 use std::{
     env,
@@ -18,17 +20,17 @@ use std::{
     process::ExitCode,
 };
 
-use args::{Cli, Command, Switch, WindowArgs};
+use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
 use failure::{Failure, Outcome};
 
 use crate::{
-    Error, Sketch, Viewer,
+    Error, Sketch,
     embedder::{SharedEmbedder, Supervisor},
     live::{
         self, child,
         supervisor::{self, Duty},
-        worker::{Briefing, Worker},
+        worker::Worker,
     },
     sketch::{Files, gallery},
     terminal::{self, Terminal},
@@ -65,7 +67,8 @@ pub fn main() -> ExitCode {
 
 fn parse() -> Outcome<Cli> {
     match Cli::try_parse() {
-        Ok(cli) => Ok(cli),
+        Ok(cli) if cli.window.others.is_empty() => Ok(cli),
+        Ok(cli) => misspelt_command().map_or(Ok(cli), |message| Err(Failure::Usage(message))),
         Err(error) => match misspelt_command().or_else(missing_render) {
             Some(message) => Err(Failure::Usage(message)),
             None => error.exit(),
@@ -73,9 +76,9 @@ fn parse() -> Outcome<Cli> {
     }
 }
 
-/// A misspelt command is taken for a file, and the parser then blames the word after it.
+/// A misspelt command is taken for a file, and the word after it for another.
 fn misspelt_command() -> Option<String> {
-    let first = env::args_os().nth(1)?.into_string().ok()?;
+    let first = env::args_os().nth(1)?.into_string().ok().filter(|word| !Path::new(word).exists())?;
     let definition = Cli::command();
     let mut names = definition.get_subcommands().map(clap::Command::get_name);
     let meant = names.find(|name| strsim::osa_distance(name, &first) == 1)?;
@@ -148,29 +151,10 @@ fn work(cli: &Cli) -> Outcome<u8> {
         Some(Command::Bench(args)) => bench::run(args, &embedder),
         Some(Command::Compare(args)) => compare::compare(args, &embedder),
         Some(Command::Tune(args)) => compare::tune(args, &embedder),
-        None => view(&cli.window, briefing),
+        None => window::run(&cli.window, briefing),
         _ => unreachable!("the other commands need no worker"),
     };
     let status = outcome.map_or_else(|failure| failure.report(&*embedder), |()| 0);
     worker.finish(status);
     child::finish(status)
-}
-
-fn view(args: &WindowArgs, Briefing { worker, resume, orders, .. }: Briefing) -> Outcome {
-    let mut viewer = Viewer::new(args.sketch.sketch(Sketch::default()))
-        .gl_api(args.route.gl_api)
-        .panel(!args.no_panel)
-        .vsync(args.vsync == Switch::On)
-        .fullscreen(args.fullscreen)
-        .pause_at_nan(args.pause_at_nan);
-    if let Some(route) = args.route.route() {
-        viewer = viewer.route(route);
-    }
-    if let Some(size) = args.window {
-        viewer = viewer.window_size(size);
-    }
-    if let Some(count) = args.frames {
-        viewer = viewer.frames(count);
-    }
-    Ok(viewer.run_in(worker, resume, Some(Box::new(move || orders.recv().is_ok())))?)
 }

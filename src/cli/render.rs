@@ -45,7 +45,7 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
         }
     };
     let clip = clip(args, &frames, fps, count)?;
-    let inputs: Vec<_> = files.paths().collect();
+    let inputs: Vec<_> = files.every_file().collect();
     let dumps = Dump::prepare(&args.dump, frames.plan(), &inputs, &**embedder)?;
     let encoder: Option<Box<dyn Encoder>> = match (&file, stream) {
         (Some((format, (staging, name))), _) => {
@@ -69,11 +69,13 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
 
 /// The frames a second for an export in `format`, or else of raw frames.
 fn rate(args: &RenderArgs, plan: &Plan, format: Option<&FileFormat>) -> f64 {
-    match (args.fps, args.frames, plan.loop_seconds) {
+    let clip_rate = plan.clip().and_then(|clip| clip.rate).filter(|_| plan.loop_seconds.is_none());
+    let loop_seconds = plan.loop_seconds.or_else(|| plan.input_seconds(clip_rate?));
+    match (args.fps, args.frames, loop_seconds) {
         (Some(fps), ..) => fps,
         (None, Some(count), Some(seconds)) if args.sheet => count as f64 / seconds,
-        _ if format == Some(&FileFormat::Gif) => plan.fps.unwrap_or(Gif::MAX_FPS),
-        _ => plan.fps.unwrap_or(Time::DEFAULT_FPS),
+        _ if format == Some(&FileFormat::Gif) => plan.fps.or(clip_rate).unwrap_or(Gif::MAX_FPS),
+        _ => plan.fps.or(clip_rate).unwrap_or(Time::DEFAULT_FPS),
     }
 }
 
@@ -96,7 +98,12 @@ fn file_format(path: &Path, args: &RenderArgs) -> Outcome<FileFormat> {
 fn clip(args: &RenderArgs, frames: &Frames, fps: f64, count: u64) -> Result<Clip> {
     let Size { width, height } = frames.size();
     let size = Size::new(width * args.scale, height * args.scale).checked()?;
-    Ok(Clip { start: args.start, frames: Some(count), ..Clip::of(frames.plan(), size, fps) })
+    Ok(Clip {
+        start: args.start,
+        frames: Some(count),
+        sound: frames.plan().soundtrack().cloned(),
+        ..Clip::of(frames.plan(), size, fps)
+    })
 }
 
 fn encode(

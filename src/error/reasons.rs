@@ -174,8 +174,8 @@ pub enum FaultError {
 pub enum ExportError {
     #[error("video needs ffmpeg: {}, or export a .gif", Need::Ffmpeg.advice())]
     NoFfmpeg,
-    #[error("ffmpeg failed ({status}): {log}")]
-    Ffmpeg { status: std::process::ExitStatus, log: String },
+    #[error("{reason}")]
+    Ffmpeg { reason: String },
     #[error("ffmpeg stopped early: {reason}")]
     FfmpegStopped { reason: String },
     #[error("cannot encode the GIF: {reason}")]

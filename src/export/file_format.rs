@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::{
     Clip, Encoder, Gif, Staging,
     apng::{Apng, Still},
-    sequence::{Pattern, Sequence},
+    sequence::Sequence,
     sheet::{self, Sheet},
     spool, video,
 };
-use crate::Result;
+use crate::{Result, media::Pattern};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileFormat {

@@ -33,7 +33,7 @@ pub use {
     stream::{Raw, encode},
 };
 
-use crate::{Error, Pixels, Result, Size, sketch::plan::Plan};
+use crate::{Error, Pixels, Result, Size, media::sound::Recording, sketch::plan::Plan};
 
 /// What an encoder knows before the first frame.
 #[derive(Clone, Debug)]
@@ -41,20 +41,21 @@ pub struct Clip {
     pub size: Size,
     pub fps: f64,
     /// The number of the first frame.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub start: u64,
     /// It is `None` for a recording that goes on until it is stopped.
     pub frames: Option<u64>,
     pub alpha: bool,
     /// The sketch's palette, or nothing.
     pub palette: Vec<[u8; 4]>,
+    /// What a video is to carry.
+    pub sound: Option<Recording>,
 }
 
 impl Clip {
     /// Frames of `plan` from the first on, for as long as they come.
     pub fn of(plan: &Plan, size: Size, fps: f64) -> Self {
         let palette = plan.palette.as_ref().map(|palette| palette.colours.clone()).unwrap_or_default();
-        Self { size, fps, start: 0, frames: None, alpha: plan.alpha, palette }
+        Self { size, fps, start: 0, frames: None, alpha: plan.alpha, palette, sound: None }
     }
 }
 

@@ -3,32 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use super::{Clip, Encoder, ordered::Ordered, write_still};
-use crate::{Pixels, Result};
-
-/// A file name with `%d` or `%04d` in it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Pattern {
-    before: String,
-    digits: usize,
-    after: String,
-}
-
-impl Pattern {
-    pub fn of(name: &str) -> Option<Self> {
-        name.match_indices('%').find_map(|(at, _)| {
-            let (width, after) = name[at + 1..].split_once('d')?;
-            let digits = if width.is_empty() { 0 } else { width.parse().ok().filter(|&digits| digits <= 20)? };
-            // The `d` of `50%discount` and `my%20dog` starts a word.
-            let is_word = !width.starts_with('0') && after.starts_with(char::is_alphabetic);
-            (!is_word).then(|| Self { before: name[..at].into(), digits, after: after.into() })
-        })
-    }
-
-    pub fn name(&self, number: u64) -> String {
-        let Self { before, digits, after } = self;
-        format!("{before}{number:0digits$}{after}")
-    }
-}
+use crate::{Pixels, Result, media::Pattern};
 
 pub struct Sequence {
     folder: PathBuf,

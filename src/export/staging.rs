@@ -82,10 +82,15 @@ impl Staging {
         if let Some(other) = others.iter().find(|other| real(other).is_ok_and(|path| path == *first)) {
             return refuse(other);
         }
+        // There may be thousands of them, and only one of the same length can be the same file.
+        let length = |path: &Path| path.metadata().ok().filter(fs::Metadata::is_file).map(|it| it.len());
+        let mut by_length = std::collections::HashMap::<_, Vec<_>>::new();
+        for &other in others {
+            by_length.entry(length(other)).or_default().push(other);
+        }
         let same_as = |path: &Path| {
-            others.iter().find(|other| {
-                path.is_file() && other.is_file() && same_file::is_same_file(other, path).unwrap_or(false)
-            })
+            let alike = by_length.get(&Some(length(path)?))?;
+            alike.iter().find(|other| same_file::is_same_file(other, path).unwrap_or(false))
         };
         // A sequence may have very many names, which matter only if one of the others is in its folder.
         let kind = |path: &Path| path.extension().map(OsStr::to_ascii_lowercase);

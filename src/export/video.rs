@@ -1,15 +1,24 @@
 //! MP4 and WebM, through the user's ffmpeg.
 
 use std::{
-    ffi::OsString,
-    fs::File,
-    io::{self, Read, Seek, Write},
+    io::{self, BufWriter, Write},
     path::Path,
-    process::{Child, Command, Stdio},
 };
 
+use tempfile::NamedTempFile;
+
 use super::{Clip, Encoder, failed};
-use crate::{Error, ExportError, Pixels, Result, Size};
+use crate::{
+    Error, ExportError, Pixels, Result, Size,
+    media::{
+        Pace,
+        ffmpeg::{Job, Running},
+        sound::{Recording, Track},
+    },
+};
+
+/// The samples a second of a video's sound.
+const SOUND_RATE: u32 = 48_000;
 
 /// Browsers guess the colours of a video that isn't tagged. ffmpeg 7 takes the tags from the frames alone.
 const COLOURS: &str = "scale=out_color_matrix=bt709:out_range=tv:flags=area+accurate_rnd+full_chroma_inp,\
@@ -35,11 +44,27 @@ pub enum Container {
 }
 
 pub struct Video {
-    ffmpeg: Child,
-    /// It is a file, because a pipe that nobody reads would fill and stall ffmpeg.
-    log: File,
+    ffmpeg: Running,
+    /// The samples that ffmpeg reads beside the frames.
+    _sound: Option<NamedTempFile>,
     note: Option<String>,
     last: Option<Pixels>,
+}
+
+/// Writes what is heard of `recording` during `clip` into a file in `folder`.
+fn cut_sound(recording: &Recording, clip: &Clip, folder: &Path) -> Result<NamedTempFile> {
+    const SAMPLES_IN_BLOCK: i64 = 1 << 16;
+    let unreadable = || Error::file("read the sound of", &recording.path);
+    let sample_of = |frame: u64| (frame as f64 / clip.fps * f64::from(SOUND_RATE)).round() as i64;
+    let end = sample_of(clip.start + clip.frames.unwrap_or(1));
+    let track = Track::decode(recording, SOUND_RATE).map_err(unreadable())?;
+    track.reaches(end, Pace::Exact).map_err(unreadable())?;
+    let mut file = BufWriter::new(NamedTempFile::new_in(folder).map_err(failed)?);
+    for first in (sample_of(clip.start)..end).step_by(SAMPLES_IN_BLOCK as usize) {
+        let samples = track.read(first, SAMPLES_IN_BLOCK.min(end - first) as usize).map_err(unreadable())?;
+        file.write_all(bytemuck::cast_slice(&samples)).map_err(failed)?;
+    }
+    file.into_inner().map_err(failed)
 }
 
 impl Video {
@@ -50,31 +75,27 @@ impl Video {
             (Container::WebM, false) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuv420p -f webm",
             (Container::WebM, true) => "-c:v libvpx-vp9 -crf 20 -b:v 0 -cpu-used 4 -row-mt 1 -pix_fmt yuva420p -f webm",
         };
-        let input =
-            format!("-v error -f rawvideo -pix_fmt rgba -video_size {} -framerate {} -i pipe:0", clip.size, clip.fps);
-        let options = format!("{input} -vf {} -fflags +bitexact {codec}", filter(clip.size));
-        // The prefix keeps any name from being read as an option or a protocol.
-        let output = OsString::from_iter([std::ffi::OsStr::new("file:"), path.as_os_str()]);
-        let log = tempfile::tempfile().map_err(failed)?;
-        let mut command = Command::new("ffmpeg");
-        command
-            .args(options.split(' '))
-            .arg(output)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(log.try_clone().map_err(failed)?);
-        // Ctrl-C is for pixcl, which then ends a recording in good order.
-        #[cfg(unix)]
-        if container == Container::LiveMp4 {
-            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let frames = format!("-f rawvideo -pix_fmt rgba -video_size {} -framerate {} -i pipe:0", clip.size, clip.fps);
+        let mut job = Job::new("ffmpeg").fed().options(&frames);
+        let folder = path.parent().unwrap_or(path);
+        let sound = clip.sound.as_ref().map(|recording| cut_sound(recording, clip, folder)).transpose()?;
+        if let Some(samples) = &sound {
+            job = job.options(&format!("-f s16le -ar {SOUND_RATE} -ac 2 -i")).file(samples.path());
+            job =
+                job.options(if container == Container::WebM { "-c:a libopus -b:a 160k" } else { "-c:a aac -b:a 192k" });
         }
-        let ffmpeg = command.spawn().map_err(|error| match error.kind() {
+        job = job.options(&format!("-vf {} -fflags +bitexact {codec}", filter(clip.size))).file(path);
+        // A recording outlives a crash of the viewer, so that ffmpeg can end the file.
+        if container != Container::LiveMp4 {
+            job = job.tied_to_thread();
+        }
+        let ffmpeg = job.start().map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => ExportError::NoFfmpeg.into(),
-            _ => Error::io("start ffmpeg")(error),
+            _ => Error::io("encode the video")(error),
         })?;
         Ok(Self {
             ffmpeg,
-            log,
+            _sound: sound,
             last: None,
             note: (clip.alpha && container != Container::WebM)
                 .then(|| "MP4 has no alpha: WebM, APNG and GIF keep it".into()),
@@ -82,22 +103,20 @@ impl Video {
     }
 
     fn end(&mut self) -> Result<()> {
-        // Waiting closes its input first.
-        let status = self.ffmpeg.wait().map_err(Error::io("wait for ffmpeg"))?;
-        let mut said = Vec::new();
-        self.log.rewind().and_then(|()| self.log.read_to_end(&mut said)).map_err(failed)?;
-        let said = String::from_utf8_lossy(&said);
-        // It can fail to write the end of a file and still exit with 0.
-        if status.success() && !said.contains("Error") {
-            return Ok(());
+        match self.ffmpeg.finish() {
+            // It can fail to write the end of a file and still exit with 0.
+            Ok(complaints) if complaints.contains("Error") => {
+                Err(ExportError::Ffmpeg { reason: format!("ffmpeg failed: {complaints}") }.into())
+            }
+            Ok(_) => Ok(()),
+            Err(error) => Err(ExportError::Ffmpeg { reason: error.to_string() }.into()),
         }
-        Err(ExportError::Ffmpeg { status, log: said.trim().into() }.into())
     }
 }
 
 impl Encoder for Video {
     fn frame(&mut self, pixels: Pixels) -> Result<()> {
-        let written = self.ffmpeg.stdin.as_mut().map_or(Ok(()), |input| input.write_all(pixels.bytes()));
+        let written = self.ffmpeg.write(pixels.bytes());
         self.last = Some(pixels);
         let Err(error) = written else { return Ok(()) };
         self.end()?;
@@ -114,11 +133,5 @@ impl Encoder for Video {
 
     fn finish(mut self: Box<Self>) -> Result<Option<String>> {
         self.end().map(|()| self.note.take())
-    }
-}
-
-impl Drop for Video {
-    fn drop(&mut self) {
-        let _ = self.ffmpeg.kill().and_then(|()| self.ffmpeg.wait());
     }
 }

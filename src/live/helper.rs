@@ -16,7 +16,8 @@ use crate::{
     Error, Frames, Result,
     cl::{Context, Device, Program},
     embedder::{Activity, Embedder, SharedEmbedder, Task, Watch},
-    run::{self, Examiner, Reflection, Runner},
+    media::Pace,
+    run::{self, Examiner, Feeding, Reflection, Runner},
     sketch::{Picture, Revision},
 };
 
@@ -132,6 +133,9 @@ impl Workbench {
         let mut runner =
             Runner::new(&context.timed(), program.clone(), plan, trial.canvas, earlier.as_ref().map(Frames::runner))?;
         runner.set_values(&trial.values);
+        // The viewer has the inputs open already, and a live one would give each candidate of a study something else.
+        let is_repeatable = trial.study.is_some() && !runner.plan.has_live_input();
+        runner.feeds.feeding = if is_repeatable { Feeding::From(Pace::Exact) } else { Feeding::StandIn };
         if earlier.is_some() {
             runner.restart()?;
         }

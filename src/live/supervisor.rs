@@ -2,12 +2,13 @@
 
 use std::{
     env, fs,
-    io::{self, Read, Write},
+    io::{self, BufRead, Read, Write},
     path::{Path, PathBuf},
     process::{Child, ExitStatus, Stdio},
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex, MutexGuard, OnceLock, PoisonError,
         atomic::{AtomicBool, Ordering},
+        mpsc::{self, Sender},
     },
     thread,
     time::Duration,
@@ -36,6 +37,8 @@ const INTERRUPTED: u8 = 130;
 struct WorkerHandle {
     process: Mutex<Option<Child>>,
     is_interrupted: AtomicBool,
+    /// Each message on it has one line of standard input passed on.
+    line_requests: OnceLock<Sender<()>>,
 }
 
 impl WorkerHandle {
@@ -61,6 +64,21 @@ impl WorkerHandle {
         self.process().as_mut().map(Child::kill);
     }
 
+    /// Standard input is read only as fast as the worker obeys it, so a long script waits in its pipe and is never cut.
+    fn pass_on_line(self: &Arc<Self>) {
+        let start = || {
+            let (sender, requests) = mpsc::channel();
+            let worker = self.clone();
+            thread::spawn(move || {
+                for line in requests.iter().map_while(|()| read_line()) {
+                    worker.order(&Instruction::Line(line));
+                }
+            });
+            sender
+        };
+        let _ = self.line_requests.get_or_init(start).send(());
+    }
+
     /// The first interrupt asks a window to close. Any other ends the worker at once.
     fn interrupt(self: Arc<Self>, duty: Duty) {
         let is_first = !self.is_interrupted.swap(true, Ordering::SeqCst);
@@ -70,6 +88,18 @@ impl WorkerHandle {
             self.kill();
         });
     }
+}
+
+/// The next line of standard input, of which only the start counts if it is very long.
+fn read_line() -> Option<String> {
+    const LONGEST: u64 = 4096;
+    let mut input = io::stdin().lock();
+    let mut line = Vec::new();
+    input.by_ref().take(LONGEST).read_until(b'\n', &mut line).ok()?;
+    if *line.last()? != b'\n' {
+        input.skip_until(b'\n').ok()?;
+    }
+    Some(String::from_utf8_lossy(&line).into())
 }
 
 /// What the worker does.
@@ -100,7 +130,7 @@ pub fn run(duty: Duty, environment: &[(&str, &str)], compiler_crashed: impl FnOn
 
 /// Runs a worker, and another for as long as one ends at a fault and leaves a session.
 fn run_workers(
-    worker: &WorkerHandle,
+    worker: &Arc<WorkerHandle>,
     duty: Duty,
     environment: &[(&str, &str)],
     compiler_crashed: impl FnOnce(&str) -> Error,
@@ -143,8 +173,9 @@ struct Account {
 }
 
 impl Account {
-    fn add(&mut self, report: Report) {
+    fn add(&mut self, report: Report, worker: &Arc<WorkerHandle>) {
         match report {
+            Report::WantsLine => worker.pass_on_line(),
             Report::Output(_) if self.print_error.is_some() => {}
             Report::Output(text) => self.print_error = io::stdout().write_all(text.as_bytes()).err(),
             Report::Temporary(path) => self.temporaries.push(path),
@@ -183,7 +214,7 @@ impl Account {
 }
 
 fn run_worker(
-    worker: &WorkerHandle,
+    worker: &Arc<WorkerHandle>,
     duty: Duty,
     environment: &[(&str, &str)],
     resume: Option<Resume>,
@@ -193,7 +224,7 @@ fn run_worker(
     while account.end.is_none()
         && let Some(report) = wire::receive(&mut reports)
     {
-        account.add(report);
+        account.add(report, worker);
     }
     let status = worker.wait(TEARDOWN);
     worker.kill();

@@ -28,6 +28,8 @@ pub enum Report {
     /// A note for the user at the very end.
     Farewell(Option<String>),
     Doing(Activity),
+    /// It is ready for the next line of standard input.
+    WantsLine,
     /// The worker is about to exit, because it can't use the device any more.
     Fault(String),
     /// The work is over, with this exit status. Only teardown is left.
@@ -43,6 +45,8 @@ pub enum Instruction {
         /// The file to report to, if standard output is taken by frames.
         report_file: Option<PathBuf>,
     },
+    /// A line of standard input, which the worker has asked for.
+    Line(String),
     /// The user has interrupted: save what is under way, and exit.
     Close,
 }
@@ -59,7 +63,7 @@ pub struct Briefing {
     pub resume: Option<Resume>,
     /// Standard output, if frames are to go there.
     pub stream: Option<File>,
-    /// The orders that follow, each of which asks the worker to close.
+    /// The orders that follow.
     pub orders: Receiver<Instruction>,
 }
 
@@ -143,6 +147,10 @@ impl Supervisor for Worker {
 
     fn flush_kernel_output(&self) {
         system::flush_c_output();
+    }
+
+    fn ask_for_line(&self) {
+        self.report(&Report::WantsLine);
     }
 
     fn finish(&self, status: u8) {

@@ -73,7 +73,7 @@ impl Runner {
         let screen = if needs_floats { Screen::Wide } else { self.usual_screen() };
         let mut reports = Vec::new();
         self.with_screen(screen, target, |runner| {
-            runner.clear_screen(target)?;
+            runner.begin_frame(moment, target)?;
             for (index, pass) in plan.passes.iter().enumerate() {
                 if runner.is_spent(index) {
                     continue;

@@ -110,6 +110,7 @@ impl Frames {
     /// The same frames at another rate. Call this before the first is taken.
     pub(crate) fn at_rate(mut self, fps: f64) -> Self {
         self.fps = fps;
+        self.runner.feeds.fps = fps;
         self.go_to(0);
         self
     }
@@ -140,9 +141,10 @@ impl Frames {
         self.runner.canvas
     }
 
-    /// The number of frames in one loop, if the sketch has a `loop` pragma.
+    /// The number of frames in one loop: the sketch's `loop`, or else its clip, or else its sound.
     pub fn loop_len(&self) -> Option<u64> {
-        self.plan().loop_frames(self.fps)
+        let of_input = |seconds: f64| (seconds * self.fps).round().max(1.0) as u64;
+        self.plan().loop_frames(self.fps).or_else(|| self.plan().input_seconds(self.fps).map(of_input))
     }
 
     /// What the compiler and pixcl have to say about the sketch, since the last call.

@@ -24,6 +24,7 @@ pub struct ArgumentSources<'a> {
     pub moment: &'a Moment,
     pub canvas: Size,
     pub params: &'a [Vec<Number>],
+    pub loudness: f32,
     pub palette: &'a Buffer,
     pub palette_size: usize,
     /// What a resource with no memory of its own gets, which is the shared image.
@@ -188,6 +189,7 @@ impl<'a> ArgumentSources<'a> {
             BuiltIn::Time => [Number::Real(time.seconds); 4],
             BuiltIn::Dt => [Number::Real(time.dt); 4],
             BuiltIn::Phase => [Number::Real(time.phase); 4],
+            BuiltIn::Loudness => [Number::Real(self.loudness.into()); 4],
             BuiltIn::Frame => whole(time.frame),
             BuiltIn::Width => whole(width.into()),
             BuiltIn::Height => whole(height.into()),

@@ -1,13 +1,13 @@
 //! A resource's memory on the device.
 
-use std::rc::Rc;
+use std::{rc::Rc, sync::Arc};
 
 use ocl::core::Mem;
 
 use super::guard::{Access, Extents, GuardedBuffer};
 use crate::{
     Result, Size,
-    cl::{Context, Image},
+    cl::{Context, Image, Upload},
     sketch::{
         Order,
         plan::{Resource, Shape},
@@ -47,6 +47,13 @@ impl Allocation {
         match self {
             Self::Image(image) => image.write(queue, bytes),
             Self::Buffer(buffer) => buffer.inner.write(queue, bytes),
+        }
+    }
+
+    pub fn upload(&self, queue: &ocl::Queue, bytes: Arc<Vec<u8>>) -> Result<Upload> {
+        match self {
+            Self::Image(image) => Upload::to_image(queue, image, bytes),
+            Self::Buffer(buffer) => Upload::to_buffer(queue, &buffer.inner, bytes),
         }
     }
 

@@ -3,6 +3,7 @@
 mod build;
 mod convert;
 mod examine;
+mod feeds;
 mod frames;
 mod groups;
 mod guard;
@@ -36,6 +37,7 @@ pub use study::{Findings, Study};
 #[cfg(feature = "window")]
 pub use {
     examine::{Patience, Scrutiny},
+    feeds::Feeding,
     runner::Inspection,
 };
 

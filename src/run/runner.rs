@@ -5,6 +5,7 @@ use std::{rc::Rc, sync::Arc};
 use super::{
     Moment, Time,
     convert::{Converter, Look},
+    feeds::Feeds,
     launch::{ArgumentSources, Launcher},
     limits,
     memory::{Allocation, ResourceMemory},
@@ -43,6 +44,7 @@ pub struct Runner {
     pub canvas: Size,
     pub program: Arc<Program>,
     pub inspection: Option<Inspection>,
+    pub feeds: Feeds,
     /// The stand-in for [`Screen::Wide`], once it has been needed.
     wide_screen: Option<ResourceMemory>,
     /// The kernel that shows where each pass's printing begins, if somebody is listening.
@@ -80,6 +82,7 @@ impl Runner {
         };
         let runner = Self {
             params: plan.params.iter().map(|param| param.default.clone()).collect(),
+            feeds: Feeds::new(&plan, canvas, earlier.map(|earlier| &earlier.feeds)),
             context: context.clone(),
             plan,
             canvas,
@@ -111,7 +114,9 @@ impl Runner {
     /// The same program and values under `plan`, which has the same parameters, with a queue and state of its own.
     pub fn fresh_copy(&self, plan: Arc<Plan>) -> Result<Self> {
         let copy = Self::new(&self.context, self.program.clone(), plan, self.canvas, None)?;
-        Ok(Self { params: self.params.clone(), ..copy })
+        let mut feeds = Feeds::new(&copy.plan, self.canvas, Some(&self.feeds));
+        feeds.fps = self.feeds.fps;
+        Ok(Self { params: self.params.clone(), feeds, ..copy })
     }
 
     pub fn queue(&self) -> Rc<Queue> {
@@ -125,7 +130,7 @@ impl Runner {
     /// Enqueues one frame into `target`, adding a marker to `marks` after each pass.
     pub fn frame(&mut self, moment: &Moment, target: &Image, marks: Option<&mut Vec<Event>>) -> Result<()> {
         self.with_screen(self.usual_screen(), target, |runner| {
-            runner.clear_screen(target)?;
+            runner.begin_frame(moment, target)?;
             runner.run_passes(moment, target, marks)
         })
     }
@@ -133,6 +138,7 @@ impl Runner {
     /// [`Self::frame`] over whatever the screen holds, as the vendors' samples do it.
     #[cfg(feature = "cli")]
     pub fn frame_uncleared(&mut self, moment: &Moment, target: &Image) -> Result<()> {
+        self.feed(moment)?;
         self.with_screen(Screen::Own, target, |runner| runner.run_passes(moment, target, None))
     }
 
@@ -194,11 +200,16 @@ impl Runner {
         }
     }
 
-    /// The first step of a frame.
-    pub fn clear_screen(&mut self, target: &Image) -> Result<()> {
+    fn feed(&mut self, moment: &Moment) -> Result<()> {
+        self.feeds.fill(&self.queue, &self.plan, self.canvas, &mut self.state.memories, moment.time.seconds)
+    }
+
+    /// The first step of a frame: it fills the moving inputs, and clears the screen.
+    pub fn begin_frame(&mut self, moment: &Moment, target: &Image) -> Result<()> {
+        self.feed(moment)?;
         match &mut self.state.memories[self.plan.screen] {
             None => target.clear(&self.queue),
-            Some(memory) if self.plan.resets_screen => {
+            Some(memory) if self.plan.resets_screen && !self.plan.resources[self.plan.screen].is_fed() => {
                 memory.swap();
                 memory.reset(&self.queue)
             }
@@ -223,6 +234,7 @@ impl Runner {
             moment: first.as_ref().unwrap_or(moment),
             canvas: self.canvas,
             params: &self.params,
+            loudness: self.feeds.loudness,
             palette: &self.converter.palette,
             palette_size: self.plan.palette.as_ref().map_or(0, |palette| palette.colours.len()),
             target: target.mem(),
@@ -304,6 +316,8 @@ impl Runner {
 
     /// Clears the state, and lets the `once` passes run again.
     pub fn restart(&mut self) -> Result<()> {
+        self.feeds.forget_given();
+        self.feeds.forget_failed();
         self.state.restart(&self.queue, &self.plan)
     }
 

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{Moment, Patience, Runner, Time};
+use super::{Feeding, Moment, Patience, Runner, Time};
 use crate::{
     Result,
     cl::{self, Image},
@@ -83,7 +83,7 @@ impl<'a> Examiner<'a> {
         let plan = self.runner.plan.clone();
         let time = Time::of_frame(number, plan.fps.unwrap_or(Time::DEFAULT_FPS), &plan);
         let moment = Moment { time, seed: self.seed, ..Moment::default() };
-        self.runner.clear_screen(&self.target)?;
+        self.runner.begin_frame(&moment, &self.target)?;
         if !self.runner.context.device.is_gpu() {
             self.finish()?;
         }
@@ -103,6 +103,8 @@ impl<'a> Examiner<'a> {
     /// A GPU times its own launches. A CPU's are long enough to wait for, and rusticl's clock doesn't run there.
     fn times(&mut self, count: u64) -> Result<Vec<f64>> {
         self.frame(0, |examiner, _, _| examiner.finish())?;
+        // The time to decode a clip is no part of the kernels', so they keep its first frame.
+        let feeding = std::mem::replace(&mut self.runner.feeds.feeding, Feeding::Held);
         let is_gpu = self.runner.context.device.is_gpu();
         let mut totals = vec![Duration::ZERO; self.runner.plan.passes.len()];
         self.runner.keep_launches(is_gpu);
@@ -120,6 +122,7 @@ impl<'a> Examiner<'a> {
             *total += launches;
         }
         self.runner.keep_launches(false);
+        self.runner.feeds.feeding = feeding;
         Ok(totals.into_iter().map(|total| stats::milliseconds(total) / count as f64).collect())
     }
 

@@ -10,17 +10,31 @@ use std::{
 };
 
 use super::{Picture, gallery};
-use crate::{Error, Result};
+use crate::{
+    Error, Result,
+    media::{self, sound::Recording},
+};
 
 /// What a load looked at.
 #[derive(Debug, Default)]
 pub struct Files {
-    /// Each path, with its limit and a hash of its content, if it could be read.
-    seen: BTreeMap<PathBuf, (u64, Option<u64>)>,
+    /// Each path, with how it was looked at and the hash that this gave, if it could be read.
+    seen: BTreeMap<PathBuf, (Look, Option<u64>)>,
+    /// The clips and the sounds of this load and the one before, each with its stamp. Opening one takes a process.
+    clips: BTreeMap<PathBuf, Picture>,
+    recordings: BTreeMap<PathBuf, (u64, Recording)>,
     /// The pictures of this load and the one before. They are too large to read again at each save.
     pictures: BTreeMap<PathBuf, (Stamp, Picture)>,
     /// How far the clock that files are aged by is ahead of the system's. Only tests move it.
     clock_lead: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Hash)]
+enum Look {
+    /// All its bytes, up to this limit.
+    Content(u64),
+    /// Only its length and its time, since a clip may be of any length.
+    Stamp,
 }
 
 /// A file's identity, length and times. Any write changes it, even one that puts the modification time back.
@@ -62,7 +76,7 @@ impl Files {
             return Ok((bytes.to_vec(), fingerprint(bytes)));
         }
         let read = read_within(path, limit);
-        self.seen.insert(path.into(), (limit, read.as_ref().ok().map(|&(_, hash)| hash)));
+        self.seen.insert(path.into(), (Look::Content(limit), read.as_ref().ok().map(|&(_, hash)| hash)));
         read
     }
 
@@ -77,7 +91,7 @@ impl Files {
         parse: impl FnOnce(Vec<u8>, u64) -> Result<Picture>,
     ) -> Result<Picture> {
         if let Some(picture) = self.untouched(path).cloned() {
-            self.seen.insert(path.into(), (Self::MAX_PICTURE, Some(picture.fingerprint)));
+            self.seen.insert(path.into(), (Look::Content(Self::MAX_PICTURE), Some(picture.fingerprint)));
             return Ok(picture);
         }
         self.pictures.remove(path);
@@ -87,6 +101,41 @@ impl Files {
         let picture = parse(bytes, hash)?;
         self.pictures.extend(stamp.map(|stamp| (path.into(), (stamp, picture.clone()))));
         Ok(picture)
+    }
+
+    /// What `open` makes of the clip at `path` and its stamp, or made of it before. It is `None` if that is no clip.
+    pub(super) fn open_clip(
+        &mut self,
+        path: &Path,
+        open: impl FnOnce(u64) -> io::Result<Option<Picture>>,
+    ) -> io::Result<Option<Picture>> {
+        if gallery::built_in(path).is_some() || self.untouched(path).is_some() {
+            return Ok(None);
+        }
+        let stamp = match self.note_stamp(path) {
+            // Reading it says more exactly what is wrong with a single file.
+            Err(_) if path.exists() => return Ok(None),
+            stamp => stamp?,
+        };
+        if self.clips.get(path).is_none_or(|clip| clip.fingerprint != stamp) {
+            self.clips.remove(path);
+            self.clips.extend(open(stamp)?.map(|clip| (path.into(), clip)));
+        }
+        Ok(self.clips.get(path).cloned())
+    }
+
+    pub(super) fn open_recording(&mut self, path: &Path) -> io::Result<Recording> {
+        let stamp = self.note_stamp(path)?;
+        if self.recordings.get(path).is_none_or(|&(earlier, _)| earlier != stamp) {
+            self.recordings.insert(path.into(), (stamp, Recording::open(path)?));
+        }
+        Ok(self.recordings[path].1.clone())
+    }
+
+    fn note_stamp(&mut self, path: &Path) -> io::Result<u64> {
+        let stamp = media::stamp(path);
+        self.seen.entry(path.into()).or_insert((Look::Stamp, stamp.as_ref().ok().copied()));
+        stamp
     }
 
     fn stamp(&self, path: &Path) -> Option<Stamp> {
@@ -101,11 +150,19 @@ impl Files {
     /// Gets ready for another load, and gives the paths of the last.
     pub fn begin_again(&mut self) -> Vec<PathBuf> {
         self.pictures.retain(|path, _| self.seen.contains_key(path));
+        self.clips.retain(|path, _| self.seen.contains_key(path));
+        self.recordings.retain(|path, _| self.seen.contains_key(path));
         std::mem::take(&mut self.seen).into_keys().collect()
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.seen.keys().map(PathBuf::as_path)
+    }
+
+    /// [`Self::paths`], and each file of each sequence.
+    pub fn every_file(&self) -> impl Iterator<Item = &Path> {
+        let sequences = self.clips.values().filter_map(Picture::clip).flat_map(|clip| clip.sequence_files());
+        self.paths().chain(sequences.map(PathBuf::as_path))
     }
 
     /// A number that stands for all their contents.
@@ -115,7 +172,8 @@ impl Files {
 
     /// Whether any of them holds something else now.
     pub fn changed(&self) -> bool {
-        self.seen.iter().any(|(path, &(limit, then))| {
+        self.seen.iter().any(|(path, &(look, then))| {
+            let Look::Content(limit) = look else { return media::stamp(path).ok() != then };
             let kept = self.untouched(path).map(|picture| picture.fingerprint);
             kept.or_else(|| read_within(path, limit).ok().map(|(_, hash)| hash)) != then
         })

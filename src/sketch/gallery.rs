@@ -8,8 +8,23 @@ macro_rules! sketches {
 
 /// Names and sources. The first is the default sketch.
 pub const SKETCHES: &[(&str, &str)] = sketches![
-    "dusk", "city", "planet", "fire", "life", "sand", "coral", "swarm", "fractal", "march", "tracer", "blur", "bricks",
-    "plasma", "starter"
+    "dusk",
+    "city",
+    "planet",
+    "fire",
+    "life",
+    "sand",
+    "coral",
+    "swarm",
+    "fractal",
+    "march",
+    "tracer",
+    "blur",
+    "comic",
+    "equaliser",
+    "bricks",
+    "plasma",
+    "starter"
 ];
 
 pub const HEADER: &str = include_str!("../../kernels/pixcl.h");

@@ -30,7 +30,7 @@ use std::{
 #[cfg(feature = "window")]
 pub use edit::Change;
 pub use files::{Files, text};
-pub use picture::Picture;
+pub use picture::{Content, Picture};
 pub use revision::Revision;
 pub use settings::{Items, Layout, Order, Sampling};
 
@@ -51,6 +51,8 @@ pub struct Sketch {
     /// The macros whose values win over any `#define` in the files, each with its value.
     pins: Vec<(String, String)>,
     include_dirs: Vec<PathBuf>,
+    /// Whether it has its options in common with other sketches, so that some may not apply to it.
+    is_in_set_list: bool,
     pub(crate) values: Vec<(String, String)>,
     pub(crate) seed: u64,
     pub(crate) device: Option<String>,
@@ -86,6 +88,7 @@ impl Sketch {
             defines: Vec::new(),
             pins: Vec::new(),
             include_dirs: Vec::new(),
+            is_in_set_list: false,
             values: Vec::new(),
             seed: 0,
             device: None,
@@ -174,6 +177,18 @@ impl Sketch {
         let mut options: Vec<_> = pragmas.chain(values).chain(defines).chain(kernel).chain(seed).collect();
         options.sort();
         options
+    }
+
+    /// The sketch at `path` in a set list that starts with this one. It keeps the options that name nothing in a sketch.
+    pub(crate) fn in_set_list(&self, path: Option<&Path>) -> Self {
+        let Some(path) = path else { return Self { is_in_set_list: true, ..self.clone() } };
+        let is_shared = |pragma: &&String| {
+            let (kind, rest) = pragma.split_once(' ').unwrap_or_default();
+            let names_resource = rest.trim_start_matches('"').split_once('=').is_some_and(|it| c::lex::is_name(it.0));
+            ["size", "palette", "audio", "fps"].contains(&kind) || (kind == "input" && !names_resource)
+        };
+        let pragmas = self.pragmas.iter().filter(is_shared).cloned().collect();
+        Self { pragmas, defines: self.defines.clone(), is_in_set_list: true, ..self.sibling(path) }
     }
 
     /// Another file, with only the options that aren't particular to this sketch.

@@ -20,7 +20,10 @@ use super::{
     settings::{Located, Settings},
     source::{self, Assembled, Options, PragmaLine, Source},
 };
-use crate::{Diagnostic, Error, Place, Result, Size};
+use crate::{
+    Diagnostic, Error, Place, Result, Size,
+    media::{self, sound::Sound},
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Revision {
@@ -34,6 +37,9 @@ pub struct Revision {
     pub(super) given_values: BTreeMap<String, Option<Literal>>,
     pub(super) palette: Option<Palette>,
     pub(super) pictures: BTreeMap<PathBuf, Picture>,
+    pub(super) sound: Option<Sound>,
+    /// Whether an `input` that no argument can take is passed over.
+    pub(super) may_ignore_input: bool,
 }
 
 /// A file that a sketch names and that can't be read is a mistake in that line of the sketch.
@@ -42,6 +48,26 @@ fn blame_line(place: &Place, error: Error) -> Error {
         Error::Io { .. } if !place.is_command_line() => place.error(error).into(),
         other => other,
     }
+}
+
+/// The name of the device of this `kind` that `file` stands for, if it does. A sketch's own files can't open one.
+fn device<'a>(file: &'a Located<PathBuf>, kind: &str) -> Result<Option<&'a str>> {
+    let as_device = |path: &'a std::ffi::OsStr| media::device_name(path.to_str()?, kind);
+    if file.origin == source::Origin::CommandLine {
+        return Ok(as_device(file.value.as_os_str()));
+    }
+    if file.value.file_name().and_then(as_device).is_some() && !file.value.exists() {
+        return Err(file.place.error("only the command line can open a camera or a microphone").into());
+    }
+    Ok(None)
+}
+
+fn open_sound(file: &Located<PathBuf>, files: &mut Files) -> Result<Sound> {
+    if let Some(name) = device(file, "mic")? {
+        return Ok(Sound::Microphone(name.into()));
+    }
+    let recording = files.open_recording(&file.value).map_err(Error::file("read", &file.value));
+    recording.map(Sound::File).map_err(|error| blame_line(&file.place, error))
 }
 
 impl Sketch {
@@ -60,10 +86,14 @@ impl Sketch {
             None => None,
         };
         let mut pictures = BTreeMap::new();
-        for Located { value: path, place, .. } in settings.picture_files() {
-            let picture = Picture::open(path, place, files).map_err(|error| blame_line(place, error))?;
-            pictures.insert(path.clone(), picture);
+        for file @ Located { value: path, place, .. } in settings.picture_files() {
+            let picture = match device(file, "camera")? {
+                Some(name) => Picture::open_camera(name, place),
+                None => Picture::open(path, place, files),
+            };
+            pictures.insert(path.clone(), picture.map_err(|error| blame_line(place, error))?);
         }
+        let sound = settings.audio.as_ref().map(|file| open_sound(file, files)).transpose()?;
         let asserts = self.debugging.asserts && source.mentions_outside_header("px_assert");
         Ok(Revision {
             debugging: Debugging { asserts, ..self.debugging },
@@ -74,6 +104,8 @@ impl Sketch {
             given_values: self.values.iter().map(|(name, text)| (name.clone(), text.parse().ok())).collect(),
             palette,
             pictures,
+            sound,
+            may_ignore_input: self.is_in_set_list,
         })
     }
 

@@ -1,6 +1,8 @@
 //! All that pixcl does differently on Linux, macOS and Windows.
 
 pub mod advice;
+#[cfg(feature = "sketch")]
+pub mod capture;
 #[cfg(feature = "window")]
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -8,6 +10,8 @@ mod native;
 #[cfg(all(windows, any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod opencl_dll;
 pub mod survey;
+#[cfg(feature = "sketch")]
+pub mod tools;
 
 #[cfg(feature = "window")]
 pub use native::{crash, own_program, same_name};

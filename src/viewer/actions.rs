@@ -50,8 +50,10 @@ pub enum Action {
     Speed(f64),
     Seek(f64),
     Open(PathBuf),
-    /// It goes back to the sketch that the viewer started with.
+    /// It goes back to the set list, which may be just the sketch that the viewer started with.
     Home,
+    NextSketch,
+    PreviousSketch,
     /// It shows a resource in place of the picture.
     Inspect(Option<Inspection>),
     InspectNext,
@@ -97,6 +99,11 @@ impl App {
             Action::PauseAtNan(is_on) => self.session.pauses_at_nan = is_on,
             Action::Open(path) => self.open(&path),
             Action::Home => self.leave(Session::go_home),
+            Action::NextSketch | Action::PreviousSketch if self.options.others.is_empty() => {
+                self.status.notice(Severity::Note, "there is no set list: give several sketches, or a folder".into());
+            }
+            Action::NextSketch => self.leave(|session| session.move_by(1)),
+            Action::PreviousSketch => self.leave(|session| session.move_by(-1)),
             Action::Route(route) => self.switch_route([route]),
             Action::NextRoute => {
                 let current = self.playback.route;
@@ -213,6 +220,7 @@ impl App {
         self.keep_unsaved();
         go(&mut self.session);
         self.plan = None;
+        self.status.error = None;
         self.undo = UndoHistory::default();
         self.reopen();
     }

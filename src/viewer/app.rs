@@ -10,11 +10,13 @@ use super::{
     capture::Captures,
     controls::Controls,
     history::History,
+    inputs::SoundOutput,
     inspector::Inspector,
     keeper::Keeper,
     main_window::MainWindow,
     pacing::Pacing,
     playback::Playback,
+    remote::{Inbox, Remote},
     session::{Session, Stop},
     speech::Speech,
     status::{Message, Status},
@@ -39,6 +41,7 @@ pub struct Start {
     pub loader: Loader,
     pub listener: Listener,
     pub history: History,
+    pub inbox: Inbox,
 }
 
 pub struct App {
@@ -54,6 +57,8 @@ pub struct App {
     pub keeper: Keeper,
     pub inspector: Inspector,
     pub speech: Speech,
+    pub remote: Remote,
+    pub sound_output: SoundOutput,
     /// The newest plan that built, whose parameters the panel shows even if it couldn't run.
     pub plan: Option<Arc<Plan>>,
     pub is_closing: bool,
@@ -94,7 +99,7 @@ fn choose_route(interop: &Interop, session: &Session, embedder: &SharedEmbedder)
 
 impl App {
     pub fn new(events: &ActiveEventLoop, start: Start) -> Result<Self> {
-        let Start { options, embedder, mut session, stop, read, loader, listener, history } = start;
+        let Start { options, embedder, mut session, stop, read, loader, listener, history, inbox } = start;
         let watch = Watch::new(&embedder, Task::Driver);
         let canvas = read.1.as_ref().ok().and_then(Revision::likely_size);
         let mut window = MainWindow::open(events, &options, &session, canvas)?;
@@ -145,6 +150,8 @@ impl App {
             keeper: Keeper::default(),
             inspector: Inspector::default(),
             speech: Speech::new(listener),
+            remote: Remote::new(inbox),
+            sound_output: SoundOutput::default(),
             plan: None,
             is_closing: false,
             deferred: Vec::new(),
@@ -229,7 +236,7 @@ impl App {
     fn follow_plan(&mut self, plan: Arc<Plan>) -> Result<()> {
         // The first plan is the one that the given values were meant for.
         let is_first = self.session.work.tuning.is_new();
-        if is_first && self.session.opened.is_none() {
+        if is_first && self.session.is_at_first() {
             plan.values(&self.options.sketch.values)?;
         }
         self.session.work.tuning.follow(&plan);
@@ -260,6 +267,9 @@ impl App {
 
     /// The messages over the picture. With no panel, they tell of a recording too.
     pub fn strip(&self, now: Instant) -> Vec<Message> {
+        if self.options.is_quiet {
+            return Vec::new();
+        }
         let mut messages = self.status.strip(now, self.session.is_fullscreen);
         if let Some(time) = self.captures.recorded()
             && !self.session.has_panel

@@ -219,6 +219,11 @@ impl Captures {
         }
     }
 
+    pub fn is_encoding(&self) -> bool {
+        self.encodings.iter().any(|encoding| !encoding.is_finished())
+    }
+
+    /// Whether a capture has yet to be reported.
     pub fn is_busy(&self) -> bool {
         !self.encodings.is_empty()
     }

@@ -10,7 +10,7 @@ use super::actions::Action;
 use crate::run::Moment;
 
 /// The keys as the panel lists them.
-pub const KEY_LIST: [(&str, &str); 17] = [
+pub const KEY_LIST: [(&str, &str); 18] = [
     ("Space", "pause"),
     (". or Right", "step"),
     (", or Left", "step back"),
@@ -23,6 +23,7 @@ pub const KEY_LIST: [(&str, &str); 17] = [
     ("N", "next route"),
     ("I", "next resource"),
     ("P or Ctrl+click", "a pixel's story"),
+    ("Page Down, Page Up", "next, previous sketch"),
     ("Tab", "panel"),
     ("Wheel", "zoom"),
     ("Middle drag", "pan"),
@@ -144,6 +145,8 @@ fn action(key: &Key) -> Option<Action> {
         Key::Character("n") => Action::NextRoute,
         Key::Character("i") => Action::InspectNext,
         Key::Character("p") => Action::Pick,
+        Key::Named(NamedKey::PageDown) => Action::NextSketch,
+        Key::Named(NamedKey::PageUp) => Action::PreviousSketch,
         Key::Character("0") => Action::Fit,
         Key::Named(NamedKey::Tab) => Action::Panel,
         Key::Character("q") | Key::Named(NamedKey::Escape) => Action::Quit,

@@ -133,7 +133,7 @@ impl App {
         });
         let state = PanelState {
             name: self.name(),
-            home: self.session.opened.is_some().then(|| self.options.sketch.name()),
+            home: self.session.opened.is_some().then(|| self.session.listed_sketch(&self.options.sketch).name()),
             session: &self.session,
             plan: self.plan.as_deref(),
             running,

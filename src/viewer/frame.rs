@@ -46,8 +46,10 @@ impl App {
 
         let watch = Watch::new(&self.embedder, Task::Frame(self.options.sketch.timeout));
         let is_settled = self.change_program()?;
-        if is_due && is_settled {
+        let awaits_inputs = self.awaits_inputs()?;
+        if is_due && is_settled && !awaits_inputs {
             self.submit_frames()?;
+            self.follow_inputs();
         }
         let is_new = self.playback.is_ready(PATIENCE)?;
         drop(watch);
@@ -57,7 +59,8 @@ impl App {
             self.give_up_if_hung()?;
         }
         // A new texture has no picture yet, and a short wait for it is better than a black flash.
-        let would_flash = is_waiting && self.playback.waited < TICK && self.playback.shown().is_none();
+        let is_near = awaits_inputs || (is_waiting && self.playback.waited < TICK);
+        let would_flash = is_near && self.playback.shown().is_none();
         if is_new || (self.window.is_stale && !would_flash) {
             self.draw(is_new)?;
         }
@@ -65,7 +68,7 @@ impl App {
             self.flush_speech()?;
         }
         self.look_inside()?;
-        if is_due && !self.is_running() {
+        if is_due && (awaits_inputs || !self.is_running()) {
             self.pacing.began(now, self.window.refresh);
         }
         Ok(())

@@ -9,6 +9,7 @@ mod controls;
 mod events;
 mod frame;
 mod history;
+mod inputs;
 mod inspector;
 mod keeper;
 mod kept;
@@ -17,6 +18,8 @@ mod overlay;
 mod pacing;
 mod panel;
 mod playback;
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program takes commands"))]
+pub(crate) mod remote;
 mod saving;
 mod schedule;
 mod session;
@@ -24,18 +27,19 @@ mod speech;
 mod status;
 mod undo;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use alarm::Alarm;
 use app::{App, Start};
 #[cfg(feature = "cli")]
 pub use capture::salvage;
 use history::History;
+use remote::{Inbox, Request};
 use session::Session;
 use winit::{
     application::ApplicationHandler,
     event::WindowEvent,
-    event_loop::{ActiveEventLoop, ControlFlow},
+    event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy},
     window::WindowId,
 };
 
@@ -62,6 +66,8 @@ use crate::{
 #[must_use]
 pub struct Viewer {
     sketch: Sketch,
+    others: Vec<PathBuf>,
+    is_quiet: bool,
     route: Option<Route>,
     gl_api: GlApi,
     window_size: Option<Size>,
@@ -77,6 +83,8 @@ impl Viewer {
     pub fn new(sketch: Sketch) -> Self {
         Self {
             sketch,
+            others: Vec::new(),
+            is_quiet: false,
             route: None,
             gl_api: GlApi::Auto,
             window_size: None,
@@ -86,6 +94,19 @@ impl Viewer {
             pause_at_nan: false,
             frames: None,
         }
+    }
+
+    /// Makes a set list of the sketch and these `others`, which Page Down and Page Up move through.
+    /// They get its size, palette, input and sound, but not its values.
+    pub fn set_list(self, others: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        let others: Vec<_> = others.into_iter().map(Into::into).collect();
+        let sketch = if others.is_empty() { self.sketch } else { self.sketch.in_set_list(None) };
+        Self { sketch, others, ..self }
+    }
+
+    /// Whether to keep every message off the picture, as during a show.
+    pub fn quiet(self, is_quiet: bool) -> Self {
+        Self { is_quiet, ..self }
     }
 
     /// Uses this route or fails, instead of taking the first that works.
@@ -130,16 +151,16 @@ impl Viewer {
 
     /// Opens the window, and returns when it closes. Call this from the main thread, once in a process.
     pub fn run(self) -> Result<()> {
-        self.run_in(Arc::new(Library), None, None)
+        self.run_in(Arc::new(Library), None, drop)
     }
 
-    /// [`Self::run`] for any `embedder`. It may `resume` a viewer that a fault ended, and it closes if
-    /// `await_close` returns true.
+    /// [`Self::run`] for any `embedder`. It may `resume` a viewer that a fault ended.
+    /// `connect` gets the means to control it from other threads.
     pub(crate) fn run_in(
         self,
         embedder: SharedEmbedder,
         resume: Option<Resume>,
-        await_close: Option<Box<dyn FnOnce() -> bool + Send>>,
+        connect: impl FnOnce(Controller),
     ) -> Result<()> {
         let history = History::new(self.frames.is_some());
         let resumed = resume.and_then(Session::resume);
@@ -153,10 +174,8 @@ impl Viewer {
         };
 
         let events = window::event_loop::<Wake>(self.gl_api)?;
-        if let Some(await_close) = await_close {
-            let proxy = events.create_proxy();
-            std::thread::spawn(move || await_close() && proxy.send_event(Wake::Close).is_ok());
-        }
+        let inbox = Inbox::default();
+        connect(Controller { inbox: inbox.clone(), proxy: events.create_proxy() });
         let proxy = events.create_proxy();
         let publish = move |update| drop(proxy.send_event(Wake::Loader(update)));
         let loader = Loader::start(embedder.supervisor().is_some(), session.conditions(Size::new(1, 1)), publish)?;
@@ -165,12 +184,33 @@ impl Viewer {
         interop::warm_up();
 
         let start =
-            Start { options: self, embedder, session, stop, read: (files, revision), loader, listener, history };
+            Start { options: self, embedder, session, stop, read: (files, revision), loader, listener, history, inbox };
         let proxy = events.create_proxy();
-        let alarm = system::DRAGGING_STOPS_TIMERS.then(|| Alarm::new(move || drop(proxy.send_event(Wake::Alarm))));
+        let alarm = system::DRAGGING_STOPS_TIMERS.then(|| Alarm::new(move || drop(proxy.send_event(Wake::Nudge))));
         let mut handler = Handler { start: Some(start), app: None, alarm, outcome: Ok(()) };
         events.run_app(&mut handler).map_err(|error| GlError::DisplayLost { reason: error.to_string() })?;
         handler.outcome
+    }
+}
+
+/// How other threads reach the window.
+#[derive(Clone)]
+pub(crate) struct Controller {
+    inbox: Inbox,
+    proxy: EventLoopProxy<Wake>,
+}
+
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the program takes commands"))]
+impl Controller {
+    pub fn send(&self, request: Request) {
+        if self.inbox.add(request) {
+            let _ = self.proxy.send_event(Wake::Nudge);
+        }
+    }
+
+    /// Closes the window at once, whatever requests are waiting.
+    pub fn close(&self) {
+        let _ = self.proxy.send_event(Wake::Close);
     }
 }
 
@@ -178,7 +218,8 @@ impl Viewer {
 enum Wake {
     Loader(Update),
     Speech(Transcript),
-    Alarm,
+    /// There is something to do before the loop next waits.
+    Nudge,
     Close,
 }
 
@@ -223,7 +264,7 @@ impl ApplicationHandler<Wake> for Handler {
                 app.hear(&transcript);
                 Ok(())
             }
-            Wake::Alarm => Ok(()),
+            Wake::Nudge => Ok(()),
             Wake::Close => app.act(actions::Action::Quit),
         });
     }
@@ -233,6 +274,7 @@ impl ApplicationHandler<Wake> for Handler {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        self.with_app(events, App::obey_remote);
         if let Some(app) = &mut self.app {
             let wake_at = app.schedule();
             events.set_control_flow(wake_at.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));

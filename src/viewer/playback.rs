@@ -11,7 +11,8 @@ use crate::{
     cl::Program,
     interop::StageTimes,
     live::Built,
-    run::{Moment, Patience, Runner, Scrutiny},
+    media::Pace,
+    run::{Feeding, Moment, Patience, Runner, Scrutiny},
     sketch::plan::{Binding, Plan, Values},
     wait,
 };
@@ -38,6 +39,10 @@ pub struct Playback {
     pub last_took: Duration,
     /// How long [`Self::is_ready`] has waited for the oldest frame. Time spent hidden or suspended doesn't count.
     pub waited: Duration,
+    /// Since when the running program has waited for its inputs, if it still does.
+    pub starting_since: Option<Instant>,
+    /// When the frame on screen was submitted.
+    pub shown_since: Option<Instant>,
     pub interop: Interop,
 }
 
@@ -67,6 +72,8 @@ impl Playback {
             submissions: VecDeque::new(),
             last_took: Duration::ZERO,
             waited: Duration::ZERO,
+            starting_since: None,
+            shown_since: None,
             interop,
         }
     }
@@ -112,7 +119,9 @@ impl Playback {
         // The panel's times are not worth what they cost on rusticl.
         let context = self.interop.cl();
         let context = if context.device.is_from("rusticl") { context.clone() } else { context.timed() };
-        self.runner = Some(Runner::new(&context, program, plan, canvas, self.runner.as_ref())?);
+        let runner = Runner::new(&context, program, plan, canvas, self.runner.as_ref())?;
+        self.runner.insert(runner).feeds.feeding = Feeding::From(Pace::Live);
+        self.starting_since = Some(Instant::now());
         if texture.is_some() {
             self.texture = texture;
         }
@@ -191,6 +200,7 @@ impl Playback {
         let (Some(texture), Some(submission)) = (&mut self.texture, self.submissions.pop_front()) else {
             return Ok(None);
         };
+        self.shown_since = Some(submission.at);
         self.last_took = std::mem::take(&mut self.waited);
         Ok(Some((texture.present()?, submission)))
     }

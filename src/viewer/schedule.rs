@@ -1,8 +1,11 @@
 //! When the viewer next draws or wakes, and the chores that it does a few times a second.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::app::App;
+
+/// How often a command that waits for the picture looks again.
+const REMOTE_POLL: Duration = Duration::from_millis(4);
 
 impl App {
     /// A run of a set number of frames goes on under other windows, since it must end.
@@ -25,6 +28,7 @@ impl App {
             self.pacing.submitted = None;
             self.history.rest();
         }
+        self.cue_sound(self.pacing.submitted);
         let mut draw_at = self.next_draw(now, is_active);
         if draw_at.take_if(|at| *at <= now).is_some() {
             self.window.native.window.request_redraw();
@@ -34,7 +38,8 @@ impl App {
             || self.captures.is_busy()
             || self.keeper.is_behind
             || self.window.title() != self.title();
-        [draw_at, has_chores.then_some(self.pacing.tick)].into_iter().flatten().min()
+        let for_remote = self.remote.is_waiting().then(|| now + REMOTE_POLL);
+        [draw_at, for_remote, has_chores.then_some(self.pacing.tick)].into_iter().flatten().min()
     }
 
     fn next_draw(&self, now: Instant, is_active: bool) -> Option<Instant> {

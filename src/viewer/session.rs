@@ -20,14 +20,18 @@ use crate::{
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
-    /// A sketch opened in place of the one that the viewer started with. Only an `OsString` stores every path.
+    /// A sketch opened from outside the set list. Only an `OsString` stores every path.
     pub opened: Option<OsString>,
     /// How many times the user has gone to another sketch.
     pub visit: u32,
     /// What the user has done to the sketch that is open.
     pub work: Work,
-    /// The same for the first sketch, while another is open.
-    home: Option<Work>,
+    /// The same for each sketch of the set list that has been left, by its position.
+    left: BTreeMap<usize, Work>,
+    /// The set list, after the sketch that the viewer started with.
+    others: Vec<OsString>,
+    /// The position in the set list of the sketch that is open, or that was before [`Self::opened`].
+    entry: usize,
     /// For each sketch with unsaved values, by its key among the kept values, what to say of it at the end.
     pub farewells: BTreeMap<String, String>,
     pub capture: CaptureChoice,
@@ -102,6 +106,7 @@ impl Session {
             has_panel: options.panel,
             pauses_at_nan: options.pause_at_nan,
             route: options.route,
+            others: options.others.iter().map(OsString::from).collect(),
             ..Self::default()
         };
         // The values are checked against the sketch once it has been built.
@@ -132,29 +137,52 @@ impl Session {
         self.ruled_out.iter().any(|&(other, _)| other == route)
     }
 
-    /// Goes to the sketch at `path`, and keeps what the user has set for the first one.
+    /// Goes to the sketch at `path`, which is outside the set list.
     pub fn visit(&mut self, path: &Path) {
-        let left = mem::take(&mut self.work);
-        self.home.get_or_insert(left);
-        self.arrive(Some(path.into()));
+        self.depart();
+        self.opened = Some(path.into());
     }
 
+    /// Goes back to the set list.
     pub fn go_home(&mut self) {
-        self.work = self.home.take().unwrap_or_default();
-        self.arrive(None);
+        self.move_by(0);
     }
 
-    fn arrive(&mut self, path: Option<OsString>) {
-        self.opened = path;
+    /// Goes so many `steps` through the set list, whose first sketch follows its last.
+    pub fn move_by(&mut self, steps: isize) {
+        self.depart();
+        self.entry = (self.entry as isize + steps).rem_euclid(self.others.len() as isize + 1) as usize;
+        self.work = self.left.remove(&self.entry).unwrap_or_default();
+    }
+
+    /// Keeps what the user has set for the sketch that is open, if that is in the set list.
+    fn depart(&mut self) {
+        let work = mem::take(&mut self.work);
+        if self.opened.take().is_none() {
+            self.left.insert(self.entry, work);
+        }
         self.visit += 1;
         self.zoom = None;
+    }
+
+    /// Whether the sketch that the viewer started with is open.
+    pub fn is_at_first(&self) -> bool {
+        self.opened.is_none() && self.entry == 0
+    }
+
+    /// The sketch at its position in the set list, given the `first`.
+    pub fn listed_sketch(&self, first: &Sketch) -> Sketch {
+        match self.entry.checked_sub(1) {
+            Some(index) => first.in_set_list(Some(Path::new(&self.others[index]))),
+            None => first.clone(),
+        }
     }
 
     /// The sketch to show, given the one that the viewer started with.
     pub fn sketch(&self, first: &Sketch) -> Sketch {
         let mut sketch = match &self.opened {
             Some(path) => first.sibling(Path::new(path)),
-            None => first.clone(),
+            None => self.listed_sketch(first),
         };
         if let Some(copy) = &self.work.copy {
             sketch = sketch.moved_to(Path::new(copy));

@@ -246,7 +246,8 @@ impl Live<'_> {
 
     /// The processes that build and try a save.
     pub fn helpers(&self) -> Vec<u32> {
-        self.worker().map(children).unwrap_or_default()
+        let is_helper = |it: &u32| fs::read(format!("/proc/{it}/cmdline")).is_ok_and(|line| !line.starts_with(b"ff"));
+        self.worker().map(children).unwrap_or_default().into_iter().filter(is_helper).collect()
     }
 
     /// Waits for the second helper, which starts only once the viewer has had nothing to build for a while.
@@ -325,7 +326,7 @@ impl Footprint {
     /// Fails if `later` holds more than this, beyond what comes and goes with a helper and a few frames.
     #[track_caller]
     pub fn assert_flat(self, later: Self) {
-        let is_flat = later.processes <= 4
+        let is_flat = later.processes <= self.processes.max(4)
             && later.threads <= self.threads + 4
             && later.descriptors <= self.descriptors + 6
             && later.mebibytes <= self.mebibytes + 64;

@@ -7,8 +7,11 @@
 #include <stdio.h>
 #include <windows.h>
 
+#define FORWARD(name) void *real_##name;
+FUNCTIONS
+#undef FORWARD
+
 #define FORWARD(name) \
-    void *real_##name; \
     __asm__(".text\n.globl " #name "\n" #name ": jmp *real_" #name "(%rip)\n" \
             ".section .drectve\n.ascii \" -export:" #name "\"\n.text");
 FUNCTIONS

@@ -3,7 +3,7 @@
 use crate::{
     bad_input, bench,
     common::{live::*, *},
-    debugging, faults, foreign, gallery, library, palettes, reload, sketches, soak, state, texture, window,
+    debugging, faults, foreign, gallery, inputs, library, palettes, reload, sketches, soak, state, texture, window,
 };
 
 /// A desktop, and the routes that work on its GPU.
@@ -121,6 +121,14 @@ fn kernels_can_be_seen_into() {
     debugging::a_story_is_told(&gpu().0);
     debugging::nans_are_found(&gpu().0);
     debugging::the_window_looks_inside(&gpu().0);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn clips_and_sound_arrive() {
+    inputs::every_kind_of_clip_is_exact(&gpu().0);
+    inputs::the_window_keeps_a_clip_in_step(&gpu().0);
+    inputs::a_tone_is_analysed(&gpu().0);
 }
 
 #[test]

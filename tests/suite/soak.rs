@@ -1,10 +1,14 @@
 //! A long session of random saves, resizes and keys. `scripts/soak` runs it for longer.
 
-use std::time::{Duration, Instant};
+use std::{
+    net::UdpSocket,
+    time::{Duration, Instant},
+};
 
 use crate::{
     common::{live::*, *},
     faults::{OVERRUN, WILD_WRITE, faulty},
+    inputs,
 };
 
 /// Some saves overrun a buffer. With `wild`, some also write far outside it, which is not for a GPU that others use.
@@ -17,7 +21,16 @@ pub fn soak(desktop: &Desktop, wild: bool) {
         (state >> 33) % below
     };
     desktop.write("a.cl", faulty(0, "0", ""));
-    let live = desktop.open("a.cl --size window --window 600x400");
+    // A clip, its sound, a second sketch and OSC are in use too. The sound goes to SDL's silent driver.
+    desktop.write("b.cl", inputs::COPY);
+    inputs::ffmpeg(desktop, "-f lavfi -i testsrc2=s=640x360:d=2 -f lavfi -i sine=d=2 -preset ultrafast a.mkv");
+    let port = UdpSocket::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let mut command =
+        desktop.command(&format!("a.cl b.cl --size window --window 600x400 --input a.mkv --audio a.mkv --osc {port}"));
+    command.env("SDL_AUDIODRIVER", "dummy");
+    let live = desktop.start(command);
+    let send =
+        |message: &str| desktop.tool("oscsend").args(["127.0.0.1", &port]).args(words(message)).status().unwrap();
     let settle = |red: u8| {
         desktop.write("a.cl", faulty(red, "0", ""));
         live.until("the last save", || live.colour().is_some_and(|colour| colour[0] == red));
@@ -46,7 +59,7 @@ pub fn soak(desktop: &Desktop, wild: bool) {
     let mut steps = 0;
     while steps < 120 || start.elapsed() < Duration::from_secs(seconds) {
         let red = random(250) as u8;
-        match random(12) {
+        match random(14) {
             0..=2 => desktop.write("a.cl", faulty(red, "0", "")),
             3 => desktop.write("a.cl", "#pragma pixcl palette db16 dither=bayer4\n".to_owned() + &faulty(red, "0", "")),
             4 => desktop.write("a.cl", faulty(red, "oops", "")),
@@ -56,6 +69,13 @@ pub fn soak(desktop: &Desktop, wild: bool) {
                 let before = live.log().matches(outcome).count();
                 desktop.write("a.cl", format!("{source}// {steps}"));
                 live.until(outcome, || live.log().matches(outcome).count() > before);
+            }
+            8 => drop(send(&format!("/level i {}", random(200)))),
+            9 => {
+                live.after("opened b", || send("/next"));
+                live.keys(["space", "comma", "i"][random(3) as usize]);
+                desktop.write("a.cl", faulty(red, "0", ""));
+                live.after("opened a", || send("/previous"));
             }
             6 | 7 => drop(live.x(&format!("windowsize % {} {}", 340 + random(400), 200 + random(300)))),
             _ => live.keys(["space", "period", "r", "n", "g", "s", "Tab"][random(7) as usize]),

@@ -232,7 +232,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [cut, mended] = ["cut", "mended"].map(|name| folder.path().join(name));
         let size = Size::new(4, 3);
-        let clip = Clip { size, fps: 10.0, start: 0, frames: None, alpha: false, palette: Vec::new() };
+        let clip = Clip { size, fps: 10.0, start: 0, frames: None, alpha: false, palette: Vec::new(), sound: None };
         let mut gif = Box::new(Gif::new(&cut, &clip).unwrap());
         for number in 0..3 {
             let mut pixels = Pixels::black(size);

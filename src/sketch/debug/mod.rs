@@ -5,7 +5,10 @@ mod transcript;
 
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "window")]
-pub use transcript::{Transcriber, Transcript};
+#[cfg(feature = "cli")]
+pub use transcript::Transcriber;
+#[cfg(feature = "window")]
+pub use transcript::Transcript;
 
 /// The kernel that the host launches between passes, to show whose lines follow.
 pub const MARK_KERNEL: &str = "pixcl_mark";

@@ -133,6 +133,7 @@ impl<'a> Pragma<'a> {
                     }
                     None => ("file".into(), word.text),
                 },
+                ("audio", _) => ("file".into(), word.text),
                 _ if pragma.is_positional() => (position.to_string(), word.text),
                 (_, Some((key, value)))
                     if pragma.kind != "palette" || ["dither", "strength"].contains(&key.text.as_str()) =>
@@ -171,6 +172,9 @@ impl<'a> Pragma<'a> {
         let is_palette_file =
             || matches!(palette::Choice::new(&slot.value, slot.value.clone().into()), Ok(palette::Choice::File(_)));
         let is_path = slot.key == "file" || (slot.key == "palette" && is_palette_file());
+        if is_path && ["camera", "mic"].iter().any(|kind| crate::media::device_name(&slot.value, kind).is_some()) {
+            return Err(line.place(span.start).error("only the command line can name a camera or a microphone"));
+        }
         let value = if is_path { relative_path(&slot.value, file) } else { slot.value.clone() };
         if value.contains(char::is_control) {
             return Err(line.place(span.start).error("a pragma can't hold a line break or another control character"));
@@ -194,7 +198,7 @@ impl<'a> Pragma<'a> {
         (slot.state == State::Changed).then(|| match self.kind.as_str() {
             _ if value.is_empty() => slot.key.clone(),
             "input" if !self.name.is_empty() => format!("{}={value}", self.name),
-            _ if self.kind == "input" || self.is_positional() || slot.key == "palette" => value,
+            _ if self.kind == "input" || self.kind == "audio" || self.is_positional() || slot.key == "palette" => value,
             _ => format!("{}={value}", slot.key),
         })
     }

@@ -15,6 +15,7 @@ use super::{
     plan::Plan,
     settings::{Located, PassSpec, ResourceSpec, Settings, value},
     signature::{Element, Signature},
+    source::Origin,
     suggest,
 };
 use crate::{Place, Result, Size, UsageError};
@@ -55,6 +56,17 @@ pub struct ResourceOutline<'a> {
 impl PassOutline<'_> {
     pub fn group(&self) -> Option<[usize; 2]> {
         value(&self.spec.local).or(self.signature.group)
+    }
+}
+
+/// The sound takes the place of whatever pragmas have put into its table for when there is none.
+fn sound_table_spec(place: Place) -> ResourceSpec {
+    let origin = Origin::CommandLine;
+    ResourceSpec {
+        count: Some(Located { value: crate::media::sound::BINS, place: place.clone(), origin }),
+        fill: Some(Located { value: 0.into(), place: place.clone(), origin }),
+        place,
+        ..ResourceSpec::default()
     }
 }
 
@@ -153,6 +165,9 @@ impl<'a> Outline<'a> {
             let mut spec = specs.next().cloned().unwrap_or_else(unsaid);
             for other in specs {
                 spec.merge(other);
+            }
+            if self.sound_table(name).is_some() {
+                spec = sound_table_spec(spec.place);
             }
             self.resources.push(ResourceOutline { name: label, spec, picture: None });
         }

@@ -8,7 +8,7 @@ use crate::{
     sketch::{
         facts::{ArgumentFacts, Known},
         number::{NumberType, Scalar},
-        plan::BuiltIn,
+        plan::{BuiltIn, SoundTable},
         settings::Multiple,
         signature::{Argument, Element, Kind},
     },
@@ -99,6 +99,11 @@ impl<'a> Outline<'a> {
     pub fn built_in(&self, argument: &Use) -> Option<BuiltIn> {
         let suits =
             |built_in: &BuiltIn| argument.element().and_then(Element::number).is_some_and(|it| built_in.suits(it));
+        if argument.name == "loudness" {
+            // A `param` of this name gives the value for when there is no sound.
+            let is_heard = self.revision.sound.is_some() && !self.revision.given_values.contains_key("loudness");
+            return is_heard.then_some(BuiltIn::Loudness);
+        }
         let built_in = argument.name.parse().ok().or(BuiltIn::of_shadertoy(argument.name).filter(suits));
         if self.is_declared(self.number_name(argument)) { None } else { built_in }
     }
@@ -109,12 +114,20 @@ impl<'a> Outline<'a> {
         if follows_pin { "mouse" } else { argument.name }
     }
 
+    /// The part of the sound's analysis that the resource called `name` holds, if it holds one.
+    pub fn sound_table(&self, name: &str) -> Option<SoundTable> {
+        name.parse().ok().filter(|_| self.revision.sound.is_some())
+    }
+
     /// Whether the arguments that are bound by `name` get a resource. A pointer that nothing writes may instead get
     /// one of pixcl's tables, or a number that is passed by address.
     pub(super) fn is_resource(&self, name: &str) -> bool {
         const FLOAT4: Element = Element::Number(NumberType { scalar: Scalar::Float, lanes: 4 });
         let uses: Vec<_> = self.uses.iter().filter(|it| it.name == name && it.is_memory()).collect();
         let any = |holds: fn(&Use) -> bool| uses.iter().any(|it| holds(it));
+        if self.sound_table(name).is_some() {
+            return true;
+        }
         if self.settings.resources.contains_key(name) || any(|it| it.is_image() || it.is_previous || it.does_write()) {
             return true;
         }

@@ -1,6 +1,6 @@
 //! Palettes: the built-in ones, and the choice between those and a file.
 
-mod binary;
+pub mod binary;
 pub mod formats;
 mod mapping;
 
@@ -163,7 +163,7 @@ fn refuse(path: &Path, problem: &str) -> Error {
 fn read_file(path: &Path, place: &Place, files: &mut Files) -> Result<Vec<[u8; 4]>> {
     let bytes = files.read(path, Files::MAX_TEXT).map_err(Error::file("read", path))?;
     if bytes.starts_with(b"\x89PNG") {
-        return Ok(formats::strip(&Picture::open(path, place, files)?.pixels()?.to_rgba8()));
+        return Ok(formats::strip(&Picture::open_still(path, place, files)?.pixels()?.to_rgba8()));
     }
     let text = super::files::text(&bytes);
     let is_text = !text.contains(|c: char| c.is_control() && !c.is_whitespace());

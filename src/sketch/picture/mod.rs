@@ -1,15 +1,16 @@
-//! Input files: images and NumPy arrays. The header is read with the sketch, and the pixels only when they are needed.
+//! What fills a resource from outside: a picture, a NumPy array, a clip or a camera.
+//! The header is read with the sketch, and the pixels only when they are needed.
 
-mod profile;
 mod resample;
 
 use std::{
-    io::Cursor,
+    hash::BuildHasher,
+    io,
     path::Path,
     sync::{Arc, OnceLock},
 };
 
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, metadata::Orientation};
+use image::DynamicImage;
 pub use resample::resample;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -19,7 +20,10 @@ use super::{
     array::{ArrayType, npy},
     plan::Plan,
 };
-use crate::{Place, Result, Size};
+use crate::{
+    Error, Place, Result, Size,
+    media::{Camera, Clip, still},
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Picture {
@@ -41,6 +45,9 @@ pub enum Content {
     Still,
     /// Numbers that go into a resource as they are.
     Array(npy::Header),
+    Clip(Arc<Clip>),
+    /// Only the process that opened it has it.
+    Camera(#[serde(skip)] Option<Camera>),
 }
 
 impl PartialEq for Picture {
@@ -49,88 +56,65 @@ impl PartialEq for Picture {
     }
 }
 
-fn decoder(bytes: &[u8]) -> Result<impl ImageDecoder, ImageError> {
-    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
-    // The size is checked against pixcl's own limit before anything is decoded.
-    reader.no_limits();
-    reader.into_decoder()
-}
-
-/// Whether `bytes` are a JPEG that has no end, for which the decoder would make up grey.
-fn is_cut_short(bytes: &[u8]) -> bool {
-    let Some(mut rest) = bytes.strip_prefix(b"\xff\xd8") else { return false };
-    // A thumbnail in one of the segments before the scan has an end of its own.
-    while let &[0xff, ..=0xd9 | 0xdb..=0xfe, high, low, ..] = rest {
-        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
-    }
-    !rest.windows(2).rev().any(|pair| pair == b"\xff\xd9")
-}
-
-/// What is known of a file before it is decoded.
-struct Header {
-    size: Size,
-    deep: bool,
-    content: Content,
-}
-
-fn array_header(encoded: &[u8]) -> Result<Header, String> {
-    let header = npy::Header::parse(encoded)?;
-    Ok(Header {
-        size: header.size().unwrap_or(Plan::DEFAULT_SIZE),
-        deep: !header.has_bytes(),
-        content: Content::Array(header),
-    })
-}
-
-fn image_header(encoded: &[u8]) -> Result<Header, String> {
-    const MAX_PIXELS: usize = 8192 * 8192;
-    let mut header = decoder(encoded).map_err(|error| match error {
-        ImageError::Unsupported(_) => "it is not a PNG, a JPEG or a NumPy array".into(),
-        other => other.to_string(),
-    })?;
-    if is_cut_short(encoded) {
-        return Err("the file is cut short".into());
-    }
-    use Orientation::*;
-    let size = match (header.dimensions(), header.orientation()) {
-        ((across, down), Ok(Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH)) => Size::new(down, across),
-        ((across, down), _) => Size::new(across, down),
-    };
-    if size.checked().is_err() || size.area() > MAX_PIXELS {
-        return Err(format!("{size} is past the limit of {} a side and 8192x8192 in all", Size::MAX_SIDE));
-    }
-    let deep = header.color_type().bytes_per_pixel() > header.color_type().channel_count();
-    Ok(Header { size, deep, content: Content::Still })
-}
-
 impl Picture {
     /// Opens the file at `path`, which a pragma names at `place`.
     pub fn open(path: &Path, place: &Place, files: &mut Files) -> Result<Self> {
-        Ok(Self { place: place.clone(), ..files.read_picture(path, |encoded, hash| Self::parse(path, encoded, hash))? })
+        let open_clip = |stamp| {
+            let Some(clip) = Clip::open(path, npy::MAGIC)? else { return Ok(None) };
+            let name = path.display().to_string();
+            Ok(Some(Self { deep: clip.is_deep, ..Self::new(name, clip.size, Content::Clip(clip.into()), stamp) }))
+        };
+        match files.open_clip(path, open_clip).map_err(Error::file("read", path))? {
+            Some(picture) => Ok(Self { place: place.clone(), ..picture }),
+            None => Self::open_still(path, place, files),
+        }
+    }
+
+    /// [`Self::open`] for a picture or an array. An animation gives its first frame.
+    pub fn open_still(path: &Path, place: &Place, files: &mut Files) -> Result<Self> {
+        let parse = |encoded, hash| Self::parse(path, encoded, hash).map_err(Error::file("read", path));
+        Ok(Self { place: place.clone(), ..files.read_picture(path, parse)? })
+    }
+
+    /// Opens the camera with this `name`, which is empty for the first.
+    pub fn open_camera(name: &str, place: &Place) -> Result<Self> {
+        let camera = Camera::open(name).map_err(Error::io("open the camera"))?;
+        let fingerprint = rustc_hash::FxBuildHasher.hash_one(("camera", name));
+        let picture = Self::new("the camera".into(), camera.size, Content::Camera(Some(camera)), fingerprint);
+        Ok(Self { place: place.clone(), ..picture })
     }
 
     /// One white pixel, which fills whatever it is resampled to.
     pub fn white() -> Self {
         let pixel = image::RgbaImage::from_pixel(1, 1, [u8::MAX; 4].into());
-        Self {
-            name: "white".into(),
-            size: Size::new(1, 1),
-            deep: false,
-            content: Content::Still,
-            place: Place::default(),
-            fingerprint: 0,
-            encoded: Arc::default(),
-            decoded: Arc::new(Ok(pixel.into()).into()),
-        }
+        let decoded = Arc::new(Ok(pixel.into()).into());
+        Self { decoded, ..Self::new("white".into(), Size::new(1, 1), Content::Still, 0) }
     }
 
-    fn parse(path: &Path, encoded: Vec<u8>, fingerprint: u64) -> Result<Self> {
-        let name = path.display().to_string();
-        let header = if encoded.starts_with(npy::MAGIC) { array_header(&encoded) } else { image_header(&encoded) };
-        let Header { size, deep, content } =
-            header.map_err(|reason| crate::Error::file("read", path)(std::io::Error::other(reason)))?;
-        let encoded = Arc::new(encoded.into());
-        Ok(Self { name, size, deep, content, place: Place::default(), fingerprint, encoded, decoded: Arc::default() })
+    fn new(name: String, size: Size, content: Content, fingerprint: u64) -> Self {
+        let place = Place::default();
+        Self { name, size, deep: false, content, place, fingerprint, encoded: Arc::default(), decoded: Arc::default() }
+    }
+
+    fn parse(path: &Path, encoded: Vec<u8>, fingerprint: u64) -> io::Result<Self> {
+        let (size, deep, content) = if encoded.starts_with(npy::MAGIC) {
+            let header = npy::Header::parse(&encoded).map_err(io::Error::other)?;
+            (header.size().unwrap_or(Plan::DEFAULT_SIZE), !header.has_bytes(), Content::Array(header))
+        } else {
+            let header = still::Header::of(&encoded)?;
+            (header.size, header.is_deep, Content::Still)
+        };
+        let picture = Self::new(path.display().to_string(), size, content, fingerprint);
+        Ok(Self { deep, encoded: Arc::new(encoded.into()), ..picture })
+    }
+
+    /// Whether it fills its resource afresh for each frame.
+    pub fn moves(&self) -> bool {
+        matches!(self.content, Content::Clip(_) | Content::Camera(_))
+    }
+
+    pub fn clip(&self) -> Option<&Clip> {
+        if let Content::Clip(clip) = &self.content { Some(clip) } else { None }
     }
 
     pub fn array(&self) -> Option<&npy::Header> {
@@ -151,20 +135,7 @@ impl Picture {
 
     /// The pixels in sRGB, as 8-bit RGBA or, if it is [`Self::deep`], 16-bit RGBA.
     pub fn pixels(&self) -> Result<&DynamicImage> {
-        let decode = || {
-            let mut decoder = decoder(&self.encoded)?;
-            let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
-            let icc = decoder.icc_profile()?;
-            let mut image = DynamicImage::from_decoder(decoder)?;
-            image.apply_orientation(orientation);
-            let mut image = if self.deep { image.into_rgba16().into() } else { image.into_rgba8().into() };
-            // Browsers and editors show a picture whose profile is damaged as if it had none.
-            if let Some(Err(error)) = icc.map(|icc| profile::convert_to_srgb(&mut image, &icc)) {
-                log::warn!("the colour profile of {} is ignored: {error}", self.name);
-            }
-            Ok(image)
-        };
-        let decoded = self.decoded.get_or_init(|| decode().map_err(|error: ImageError| error.to_string()));
+        let decoded = self.decoded.get_or_init(|| still::decode(&self.encoded).map_err(|error| error.to_string()));
         decoded.as_ref().map_err(|reason| self.place.error(format!("cannot read {}: {reason}", self.name)).into())
     }
 

@@ -47,6 +47,7 @@ fn bind(outline: &Outline) -> Result<Plan> {
         summary: revision.source.summary(),
         loop_seconds: value(&settings.loop_seconds),
         alpha: settings.alpha,
+        sound: revision.sound.clone(),
         has_printf: revision.facts.dialect.has_printf,
         debugging: revision.debugging,
         compiled: revision.debugging.is_on().then(|| revision.compiled(&revision.source.text, false).0),

@@ -21,12 +21,13 @@ pub enum BuiltIn {
     Seed,
     Iteration,
     PaletteSize,
+    Loudness,
 }
 
 impl BuiltIn {
-    /// Whether no `param` pragma may have this name. Stored sketches may have a parameter called `prev_mouse`.
+    /// Whether no `param` pragma may have this name. Stored sketches may have parameters with the newer names.
     pub fn is_reserved(name: &str) -> bool {
-        name.parse().is_ok_and(|built_in: Self| built_in != Self::PrevMouse)
+        name.parse().is_ok_and(|built_in: Self| !matches!(built_in, Self::PrevMouse | Self::Loudness))
     }
 
     /// The number that Shadertoy supplies under this name.

@@ -15,24 +15,20 @@ use crate::{
     },
 };
 
-impl Resource {
-    /// `None` is all zeros. A buffer may be longer than what it is given.
-    pub fn contents(&self, canvas: Size) -> Result<Option<Cow<'_, [u8]>>> {
-        let Some(picture) = &self.picture else {
-            return Ok(self.numbers(canvas).map(Cow::Owned));
-        };
-        if let Some(bytes) = picture.array_bytes(&self.name, &self.array_type(canvas)) {
-            return Ok(Some(bytes?.into()));
-        }
-        let mut image = Cow::Borrowed(picture.pixels()?);
-        let mut view = self.view();
-        if matches!(self.shape, Shape::Image { format: Format::Rgba8, .. }) {
-            // It stores as bytes what kernels see as 0 to 1.
-            view.range = (255.0 * view.range.0, 255.0 * view.range.1);
-        }
-        // A kernel finds its way round a buffer by the canvas's size.
-        let size = if let Shape::Image { size: Some(size), .. } = self.shape { size } else { canvas };
-        if picture.size != size {
+/// How any picture is laid into one resource.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fitting {
+    pub size: Size,
+    view: View,
+    /// The most bytes that the resource has room for.
+    length: usize,
+}
+
+impl Fitting {
+    /// The bytes for `image`, which is 8-bit or 16-bit RGBA.
+    pub fn apply(self, mut image: Cow<DynamicImage>) -> Cow<[u8]> {
+        let Self { size, view, length } = self;
+        if Size::new(image.width(), image.height()) != size {
             image = Cow::Owned(resample(&image, size));
         }
         if view.order == Order::Columns {
@@ -40,20 +36,44 @@ impl Resource {
         }
         let is_plain =
             (view.scalar, view.stride, view.layout, view.range) == (Scalar::UChar, 4, Layout::Rgba, (0.0, 255.0));
-        let length = self.shape.bytes(canvas);
-        Ok(Some(match image {
+        let mut bytes = match image {
             Cow::Borrowed(DynamicImage::ImageRgba8(rgba)) if is_plain => {
-                Cow::Borrowed(&rgba.as_raw()[..length.min(rgba.len())])
+                return Cow::Borrowed(&rgba.as_raw()[..length.min(rgba.len())]);
             }
-            image => {
-                let mut bytes = match &*image {
-                    DynamicImage::ImageRgba16(rgba) => encode(rgba.as_chunks().0, u16::MAX, view),
-                    other => encode(other.as_bytes().as_chunks().0, u8::MAX, view),
-                };
-                bytes.truncate(length);
-                bytes.into()
-            }
-        }))
+            Cow::Owned(DynamicImage::ImageRgba8(rgba)) if is_plain => rgba.into_raw(),
+            image => match &*image {
+                DynamicImage::ImageRgba16(rgba) => encode(rgba.as_chunks().0, u16::MAX, view),
+                other => encode(other.as_bytes().as_chunks().0, u8::MAX, view),
+            },
+        };
+        bytes.truncate(length);
+        bytes.into()
+    }
+}
+
+impl Resource {
+    /// `None` is all zeros. A buffer may be longer than what it is given.
+    pub fn contents(&self, canvas: Size) -> Result<Option<Cow<'_, [u8]>>> {
+        let picture = match &self.picture {
+            _ if self.is_fed() => return Ok(None),
+            None => return Ok(self.numbers(canvas).map(Cow::Owned)),
+            Some(picture) => picture,
+        };
+        if let Some(bytes) = picture.array_bytes(&self.name, &self.array_type(canvas)) {
+            return Ok(Some(bytes?.into()));
+        }
+        Ok(Some(self.fitting(canvas).apply(Cow::Borrowed(picture.pixels()?))))
+    }
+
+    pub fn fitting(&self, canvas: Size) -> Fitting {
+        let mut view = self.view();
+        if matches!(self.shape, Shape::Image { format: Format::Rgba8, .. }) {
+            // It stores as bytes what kernels see as 0 to 1.
+            view.range = (255.0 * view.range.0, 255.0 * view.range.1);
+        }
+        // A kernel finds its way round a buffer by the canvas's size.
+        let size = if let Shape::Image { size: Some(size), .. } = self.shape { size } else { canvas };
+        Fitting { size, view, length: self.shape.bytes(canvas) }
     }
 
     /// The bytes of a buffer's `values` and its `fill`, unless they are all zero.

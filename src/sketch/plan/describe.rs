@@ -12,6 +12,9 @@ impl Resource {
                 format!("{} x {element}{size}", self.shape.bytes(canvas) / element.bytes())
             }
         };
+        if self.sound_table.is_some() {
+            return format!("{shape}, from the sound");
+        }
         self.picture.as_ref().map_or(shape.clone(), |picture| format!("{shape}, from {}", picture.name))
     }
 }
@@ -85,6 +88,17 @@ impl Plan {
         }
         if let Some(seconds) = self.loop_seconds {
             parts.push(format!("loop of {seconds} s"));
+        }
+        if let Some(clip) = self.clip() {
+            parts.push(match clip.rate {
+                Some(rate) => {
+                    format!("clip of {:.3} s at {} fps", clip.seconds(rate), (rate * 1000.0).round() / 1000.0)
+                }
+                None => format!("sequence of {} pictures", clip.sequence_files().len()),
+            });
+        }
+        if let Some(sound) = &self.sound {
+            parts.push(format!("sound from {}", sound.name()));
         }
         if self.is_direct() {
             parts.push("written straight into the shared texture".into());

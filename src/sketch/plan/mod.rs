@@ -13,6 +13,7 @@ pub mod tests;
 mod view;
 
 pub use built_in::BuiltIn;
+pub use contents::Fitting;
 pub use param::{Control, Param, Tuning, Values};
 pub use view::View;
 
@@ -28,7 +29,14 @@ use super::{
     signature::{Argument, Element},
     source::Source,
 };
-use crate::{Diagnostic, Place, Size, pixels::Format};
+use crate::{
+    Diagnostic, Place, Size,
+    media::{
+        Clip,
+        sound::{Recording, Sound},
+    },
+    pixels::Format,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
@@ -52,6 +60,7 @@ pub struct Plan {
     pub fps: Option<f64>,
     pub loop_seconds: Option<f64>,
     pub alpha: bool,
+    pub sound: Option<Sound>,
     /// Whether a kernel may print, so that a frame can't be computed twice unnoticed.
     pub has_printf: bool,
     pub debugging: Debugging,
@@ -114,6 +123,7 @@ pub struct Resource {
     pub shape: Shape,
     /// What it first holds, in place of zeros.
     pub picture: Option<Picture>,
+    pub sound_table: Option<SoundTable>,
     pub values: Vec<Number>,
     /// The first value of every number that `values` doesn't reach, in place of zero.
     pub fill: Option<Number>,
@@ -127,6 +137,21 @@ pub struct Resource {
     pub is_mutable: bool,
     /// Whether it needs a second copy for `prev_X`.
     pub has_previous: bool,
+}
+
+/// A part of the sound's analysis that a buffer of the same name holds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum SoundTable {
+    Spectrum,
+    Waveform,
+}
+
+impl Resource {
+    /// Whether a clip, a camera or the sound fills it before each frame.
+    pub fn is_fed(&self) -> bool {
+        self.sound_table.is_some() || self.picture.as_ref().is_some_and(Picture::moves)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -197,12 +222,15 @@ impl Plan {
     /// Whether resource `index` can carry anything from one frame to the next.
     pub fn is_state(&self, index: usize) -> bool {
         let resource = &self.resources[index];
+        if resource.is_fed() {
+            return resource.has_previous;
+        }
         resource.is_mutable && (resource.has_previous || !self.is_cleared(index))
     }
 
     /// Whether each frame leaves resource `index` changed for the next.
     pub fn evolves(&self, index: usize) -> bool {
-        self.is_state(index) && self.is_written_each_frame(index)
+        self.is_state(index) && (self.is_written_each_frame(index) || self.resources[index].is_fed())
     }
 
     /// Whether a frame may depend on the frames before it. A table that `once` passes fill doesn't count.
@@ -249,6 +277,30 @@ impl Plan {
 
     pub fn pictures_mut(&mut self) -> impl Iterator<Item = &mut Picture> {
         self.resources.iter_mut().filter_map(|resource| resource.picture.as_mut())
+    }
+
+    /// The first of its inputs that is a clip.
+    pub fn clip(&self) -> Option<&Clip> {
+        self.resources.iter().find_map(|resource| resource.picture.as_ref()?.clip())
+    }
+
+    /// Whether a camera or a microphone makes each run differ from the last.
+    pub fn has_live_input(&self) -> bool {
+        let mut pictures = self.resources.iter().filter_map(|resource| resource.picture.as_ref());
+        matches!(self.sound, Some(Sound::Microphone(_))) || pictures.any(|it| it.moves() && it.clip().is_none())
+    }
+
+    /// The sound that an exported video carries: the `audio` file, or else the clip's own.
+    pub fn soundtrack(&self) -> Option<&Recording> {
+        match &self.sound {
+            Some(Sound::File(recording)) => Some(recording),
+            _ => self.clip()?.sound.as_ref(),
+        }
+    }
+
+    /// The seconds after which its clip starts again or, with no clip, its sound. `fps` is the rate of the frames.
+    pub fn input_seconds(&self, fps: f64) -> Option<f64> {
+        self.clip().map(|clip| clip.seconds(fps)).or_else(|| Some(self.soundtrack()?.seconds))
     }
 
     /// The number of frames in one loop at `fps`.

@@ -207,7 +207,7 @@ impl Plan {
         self.params.iter().find(|param| param.name == name)
     }
 
-    fn read_value(&self, name: &str, text: &str) -> Result<Literal, String> {
+    pub fn read_value(&self, name: &str, text: &str) -> Result<Literal, String> {
         let Some(param) = self.param_named(name) else {
             return Err(suggest::unknown("parameter", name, self.params.iter().map(|param| param.name.as_str())));
         };

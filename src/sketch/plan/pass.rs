@@ -45,9 +45,8 @@ impl Binder<'_> {
             pass.bindings.push((argument.argument.clone(), binding));
         }
         for resource in 0..self.plan.resources.len() {
-            // The screen that starts afresh is kept once a frame, and not once a launch.
             let is_kept = pass.bindings.iter().any(|(_, binding)| *binding == Binding::Previous(resource));
-            if is_kept && !self.plan.is_cleared(resource) {
+            if is_kept && !self.is_renewed(resource) {
                 let is_replaced = swap::is_replaced(outline, &self.plan, index, &pass, resource);
                 pass.keeps.push((resource, if is_replaced { Keep::Swap } else { Keep::Copy }));
             }
@@ -56,13 +55,18 @@ impl Binder<'_> {
         Ok(())
     }
 
+    /// Whether `resource` starts each frame afresh. Its `prev_X` is then kept once a frame, and not once a launch.
+    fn is_renewed(&self, resource: usize) -> bool {
+        self.plan.is_cleared(resource) || self.plan.resources[resource].is_fed()
+    }
+
     fn memory(&mut self, argument: &Use, resource: usize) -> Result<Binding, Diagnostic> {
         let is_written = self.outline.uses_of(resource).any(|other| other.pass == argument.pass && other.is_writable());
         if argument.is_image() && !argument.is_previous && !argument.is_writable() && is_written {
             let name = argument.name;
             return Err(argument.error(format!("is read while the same pass writes it: read `prev_{name}` instead")));
         }
-        if argument.is_previous && (is_written || self.plan.is_cleared(resource)) {
+        if argument.is_previous && (is_written || self.is_renewed(resource)) {
             self.plan.resources[resource].has_previous = true;
             return Ok(Binding::Previous(resource));
         }

@@ -6,6 +6,7 @@ use crate::{
     pixels::{Channel, Format},
     sketch::{
         Layout,
+        number::Scalar,
         outline::{Outline, ResourceOutline, Use},
         settings::{ResourceSpec, origin, value},
         signature::Element,
@@ -26,6 +27,7 @@ impl Binder<'_> {
             if let Some(reader) = outline.uses_of(index).find(|it| it.is_previous)
                 && !outline.uses_of(index).any(Use::may_write)
                 && !spec.has_contents()
+                && picture.is_none()
             {
                 let remedy = format!("#pragma pixcl bind {} prev_NAME", reader.argument.name);
                 self.warn(
@@ -38,6 +40,7 @@ impl Binder<'_> {
                 place: spec.place.clone(),
                 shape,
                 picture: picture.clone(),
+                sound_table: outline.sound_table(name),
                 values: value(&spec.values).unwrap_or_default(),
                 fill: value(&spec.fill).filter(|fill| fill.real() != 0.0),
                 range: value(&spec.range),
@@ -123,6 +126,9 @@ fn view(element: &Element, spec: &ResourceSpec) -> Result<View, Diagnostic> {
 fn check_input(outline: &Outline) -> Result<(), Diagnostic> {
     let (Some(said), None) = (&outline.settings.input, outline.input) else { return Ok(()) };
     let names: Vec<_> = outline.input_candidates().into_iter().map(|index| outline.resources[index].name).collect();
+    if names.is_empty() && outline.revision.may_ignore_input {
+        return Ok(());
+    }
     Err(said.place.error(if names.is_empty() {
         "no argument is free to take an input: name one, as in NAME=FILE".into()
     } else {
@@ -135,6 +141,10 @@ fn check_kind(outline: &Outline, index: usize) -> Result<(), Diagnostic> {
     let ResourceOutline { name, spec, .. } = &outline.resources[index];
     let first = outline.first_use(index);
     let kind = &first.argument.kind;
+    let is_float = |it: &Use| it.element().and_then(Element::number).is_some_and(|it| it.scalar == Scalar::Float);
+    if let (Some(_), Some(misfit)) = (outline.sound_table(name), outline.uses_of(index).find(|it| !is_float(it))) {
+        return Err(misfit.error(format!("must point to float, since it gets the sound's {name}")));
+    }
     if let Some(odd) = outline.uses_of(index).find(|it| it.is_image() != first.is_image()) {
         return Err(odd.error(format!("is {} here, but `{name}` is {kind} elsewhere", odd.argument.kind)));
     }

@@ -40,6 +40,7 @@ pub struct Settings {
     pub resources: BTreeMap<String, ResourceSpec>,
     /// `input FILE`, for the one resource that nothing writes.
     pub input: Setting<PathBuf>,
+    pub audio: Setting<PathBuf>,
     pub samplers: BTreeMap<String, Setting<Sampling>>,
     pub palette: Setting<palette::Choice>,
     /// What the files say, whatever the command line does.

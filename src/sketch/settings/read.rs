@@ -85,13 +85,14 @@ fn range(word: &Word) -> Parsed<(f64, f64)> {
 type Reader = fn(&mut Settings, &mut Words) -> Parsed<()>;
 
 impl Settings {
-    const PRAGMAS: [(&str, Reader); 14] = [
+    const PRAGMAS: [(&str, Reader); 15] = [
         ("size", Self::read_size),
         ("param", Self::read_param),
         ("pass", Self::read_pass),
         ("image", |settings, words| settings.read_resource(words, true)),
         ("buffer", |settings, words| settings.read_resource(words, false)),
         ("input", Self::read_input),
+        ("audio", Self::read_audio),
         ("sampler", Self::read_sampler),
         ("palette", Self::read_palette),
         ("loop", Self::read_loop),
@@ -255,6 +256,11 @@ impl Settings {
             return Err(word.place.error("there can be from 0.01 to 1000 frames a second"));
         }
         put(&mut self.fps, fps, &word)
+    }
+
+    fn read_audio(&mut self, words: &mut Words) -> Parsed<()> {
+        let word = words.next("a sound file")?;
+        put(&mut self.audio, words.path(&word.text), &word)
     }
 
     fn read_loop(&mut self, words: &mut Words) -> Parsed<()> {

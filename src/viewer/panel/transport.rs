@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use super::{HoveredPixel, PanelState, RunningSketch, palette};
 use crate::{
+    run::Time,
     sketch::gallery,
     viewer::{actions::Action, capture::RecordingFormat, inspector::Snapshot},
 };
@@ -116,7 +117,8 @@ fn time_sliders(ui: &mut Ui, state: &PanelState, actions: &mut Vec<Action>) {
     let clock = &state.session.clock;
     ui.spacing_mut().slider_width = ui.available_width() - 100.0;
     let time = clock.time.as_secs_f64();
-    let loop_seconds = state.plan.and_then(|plan| plan.loop_seconds);
+    let loop_seconds =
+        state.plan.and_then(|plan| plan.loop_seconds.or(plan.input_seconds(plan.fps.unwrap_or(Time::DEFAULT_FPS))));
     // With no loop, the scrubber grows by minutes, and doesn't shrink under the pointer.
     let longest = ui.data_mut(|data| {
         let longest = data.get_temp_mut_or(egui::Id::unique("longest"), 60.0f64);

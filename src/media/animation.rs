@@ -1,0 +1,122 @@
+//! Animated GIF and PNG files.
+
+use std::{
+    fs::File,
+    io::{self, BufReader},
+    path::{Path, PathBuf},
+};
+
+use image::{
+    AnimationDecoder, ImageFormat,
+    codecs::{gif::GifDecoder, png::PngDecoder},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    clip::{Clip, Decoder, Kind, Timed},
+    still,
+};
+use crate::Size;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Animation {
+    path: PathBuf,
+    is_gif: bool,
+    /// The seconds that each frame shows for.
+    delays: Vec<f64>,
+}
+
+fn damaged(error: impl std::fmt::Display) -> io::Error {
+    io::Error::other(format!("it is damaged or cut short: {error}"))
+}
+
+fn gif_delays(file: BufReader<File>) -> Result<(Size, Vec<f64>), gif::DecodingError> {
+    let mut options = gif::DecodeOptions::new();
+    options.skip_frame_decoding(true);
+    let mut reader = options.read_info(file)?;
+    let mut delays = Vec::new();
+    while let Some(frame) = reader.next_frame_info()? {
+        // Browsers show a frame that asks for less than a fiftieth of a second for a tenth.
+        delays.push(if frame.delay < 2 { 0.1 } else { f64::from(frame.delay) / 100.0 });
+    }
+    Ok((Size::new(reader.width().into(), reader.height().into()), delays))
+}
+
+fn png_delays(file: BufReader<File>) -> Result<(Size, Vec<f64>), png::DecodingError> {
+    let delay = |frame: &png::FrameControl| match (frame.delay_num, frame.delay_den) {
+        (0, _) => 0.1,
+        (count, 0) => f64::from(count) / 100.0,
+        (count, per_second) => f64::from(count) / f64::from(per_second),
+    };
+    let mut reader = png::Decoder::new(file).read_info()?;
+    let info = reader.info();
+    let size = Size::new(info.width, info.height);
+    let count = info.animation_control.map_or(0, |animation| animation.num_frames as usize);
+    // The picture for viewers that can't animate may be the first frame, or no frame at all.
+    let mut delays = Vec::from_iter(info.frame_control.as_ref().map(delay));
+    while delays.len() < count {
+        delays.push(delay(reader.next_frame_info()?));
+    }
+    Ok((size, delays))
+}
+
+/// A steady rate that misses no frame. If the delays have a common step that a GIF can show, it is the rate of that.
+fn rate(delays: &[f64]) -> f64 {
+    let shortest = delays.iter().copied().fold(f64::INFINITY, f64::min);
+    let divides_all = |step: &f64| delays.iter().all(|delay| (delay / step - (delay / step).round()).abs() < 1e-6);
+    let mut steps = (1..).map(|parts| shortest / f64::from(parts)).take_while(|&step| step > 0.0199);
+    1.0 / steps.find(divides_all).unwrap_or(shortest)
+}
+
+impl Animation {
+    /// It is `None` if the picture doesn't move.
+    pub(super) fn open(path: &Path, format: ImageFormat) -> io::Result<Option<Clip>> {
+        let file = BufReader::new(File::open(path)?);
+        let (size, delays) = match format {
+            ImageFormat::Gif => gif_delays(file).map_err(damaged)?,
+            ImageFormat::Png => png_delays(file).map_err(damaged)?,
+            _ => return Ok(None),
+        };
+        if delays.len() < 2 {
+            return Ok(None);
+        }
+        Ok(Some(Clip {
+            size: still::check_size(size)?,
+            is_deep: false,
+            rate: Some(rate(&delays)),
+            length: delays.iter().sum(),
+            slack: Clip::LEAST_SLACK,
+            sound: None,
+            kind: Kind::Animation(Self { path: path.into(), is_gif: format == ImageFormat::Gif, delays }),
+        }))
+    }
+
+    /// Each frame is drawn over the last, so decoding always starts at the first.
+    pub(super) fn decode(&self) -> io::Result<Decoder> {
+        let file = BufReader::new(File::open(&self.path)?);
+        let frames = if self.is_gif {
+            GifDecoder::new(file).map_err(damaged)?.into_frames()
+        } else {
+            PngDecoder::new(file).and_then(PngDecoder::apng).map_err(damaged)?.into_frames()
+        };
+        let starts =
+            self.delays.clone().into_iter().scan(0.0, |time, delay| Some(std::mem::replace(time, *time + delay)));
+        Ok(Box::new(
+            starts
+                .zip(frames)
+                .map(|(start, frame)| Ok(Timed { start, picture: frame.map_err(damaged)?.into_buffer().into() })),
+        ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_rate_keeps_every_frame() {
+        for (delays, rate) in
+            [(&[0.1, 0.5][..], 10.0), (&[0.1, 0.15], 20.0), (&[0.03, 0.04], 100.0 / 3.0), (&[0.01; 2], 100.0)]
+        {
+            assert!((super::rate(delays) - rate).abs() < 1e-9, "{delays:?}");
+        }
+    }
+}

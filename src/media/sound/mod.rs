@@ -1,0 +1,98 @@
+//! Sound from a file or a microphone: its analysis for a sketch, and its playing.
+
+mod analysis;
+mod microphone;
+#[cfg(feature = "window")]
+mod speaker;
+mod track;
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
+
+use analysis::{Analyser, RATE};
+pub use analysis::{Analysis, BINS};
+use microphone::Microphone;
+use serde::{Deserialize, Serialize};
+#[cfg(feature = "window")]
+pub use speaker::{Cue, Speaker};
+pub use track::Track;
+
+use super::{
+    Source,
+    probe::{Description, Section},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sound {
+    File(Recording),
+    /// The name is empty for the default one.
+    Microphone(String),
+}
+
+/// The sound in a file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    pub path: PathBuf,
+    /// The length of one loop of it.
+    pub seconds: f64,
+    stream: usize,
+    is_mono: bool,
+    /// The timestamp that is the sketch's time 0.
+    start: f64,
+    /// It tells one content of the file from another.
+    stamp: u64,
+}
+
+impl Recording {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let stamp = super::stamp(path)?;
+        let description = Description::of(path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => error,
+            _ => io::Error::other(format!("it is no sound file, or a damaged one ({error})")),
+        })?;
+        let (index, stream) = description.stream("audio").ok_or_else(|| io::Error::other("it has no sound"))?;
+        // In a video, the sound must loop with the picture.
+        let leader = description.stream("video").map_or(index, |(video, _)| video);
+        let span = description.span(path, leader, 0.0).or_else(|_| description.span(path, index, 0.0))?;
+        Ok(Self { stamp, ..Self::of(path, (index, stream), span.start, span.end - span.start) })
+    }
+
+    /// The sound of a video whose picture has this `start` and lasts these `seconds`, if it has any.
+    pub(super) fn beside_video(path: &Path, description: &Description, start: f64, seconds: f64) -> Option<Self> {
+        Some(Self::of(path, description.stream("audio")?, start, seconds))
+    }
+
+    fn of(path: &Path, (stream, section): (usize, &Section), start: f64, seconds: f64) -> Self {
+        Self { path: path.into(), seconds, stream, is_mono: section.text("channels") == "1", start, stamp: 0 }
+    }
+}
+
+/// A sound that is being decoded or captured.
+pub struct Listening {
+    pub analysis: Box<dyn Source<Analysis>>,
+    /// Its samples, if it is a file.
+    pub track: Option<Track>,
+}
+
+impl Sound {
+    pub fn name(&self) -> String {
+        match self {
+            Self::File(recording) => recording.path.display().to_string(),
+            Self::Microphone(_) => "the microphone".into(),
+        }
+    }
+
+    pub fn listen(&self) -> io::Result<Listening> {
+        Ok(match self {
+            Self::File(recording) => {
+                let track = Track::decode(recording, RATE)?;
+                Listening { analysis: Box::new(Analyser::new(track.clone())), track: Some(track) }
+            }
+            Self::Microphone(name) => {
+                Listening { analysis: Box::new(Analyser::new(Microphone::open(name))), track: None }
+            }
+        })
+    }
+}

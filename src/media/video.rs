@@ -1,0 +1,169 @@
+//! Video files, decoded by ffmpeg.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::mpsc::{self, Receiver},
+};
+
+use image::RgbaImage;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    PATIENCE,
+    clip::{Clip, Decoder, Kind, Timed},
+    ffmpeg::{Job, Running},
+    probe::{Description, Section, Span},
+    sound::Recording,
+    stalled, still,
+};
+use crate::Size;
+
+/// How far before the wanted time a seek first aims, so as to get the frame that is showing then.
+const FIRST_LEAD: f64 = 0.25;
+/// Each frame's own timestamp is printed, in microseconds.
+const PRINT_TIMES: &str =
+    r"settb=1/1000000,metadata=add:key=pixcl:value=1,metadata=print:key=pixcl:file='pipe\:2':direct=1";
+/// With steady timestamps, no version of ffmpeg drops or repeats a frame.
+const KEEP_EVERY_FRAME: &str = "settb=1,setpts=N -r 1";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Video {
+    path: PathBuf,
+    stream: usize,
+    /// The timestamp of its first frame.
+    start: f64,
+    /// How long after the start of the file that is, which is what a seek counts from.
+    delay: f64,
+    /// If its frames have no timestamps, the time from each to the next.
+    period: Option<f64>,
+    /// The option that chooses a decoder other than the usual one.
+    decoder: String,
+}
+
+/// The size that `stream` is shown at, with square pixels and the right way up.
+fn shown_size(stream: &Section) -> Size {
+    let aspect = stream.number("sample_aspect_ratio").filter(|&aspect| aspect > 0.0).unwrap_or(1.0);
+    let width = (stream.number("width").unwrap_or(0.0) * aspect).round() as u32;
+    let height = stream.number("height").unwrap_or(0.0) as u32;
+    let is_on_its_side = stream.number("rotation").is_some_and(|degrees| (degrees.abs() % 180.0 - 90.0).abs() < 1.0);
+    if is_on_its_side { Size::new(height, width) } else { Size::new(width, height) }
+}
+
+/// The rate that the stream is meant to have or, if its frames come at varying times, their mean rate.
+fn rate(stream: &Section) -> f64 {
+    let sound = |key| stream.number(key).filter(|rate| (0.001..=1000.0).contains(rate));
+    match (sound("r_frame_rate"), sound("avg_frame_rate")) {
+        (Some(nominal), Some(mean)) if (nominal / mean - 1.0).abs() < 0.01 => nominal,
+        (nominal, mean) => mean.or(nominal).unwrap_or(25.0),
+    }
+}
+
+impl Video {
+    pub(super) fn open(path: &Path) -> io::Result<Clip> {
+        let description = Description::of(path).map_err(|error| {
+            let known = "a PNG, a JPEG, a GIF or a NumPy array";
+            io::Error::other(match error.kind() {
+                io::ErrorKind::NotFound => format!("it is not {known}, and if it is a video, {error}"),
+                _ => format!("it is not {known}, and is no video or a damaged one ({error})"),
+            })
+        })?;
+        let (index, stream) = description.stream("video").ok_or_else(|| io::Error::other("it has no picture"))?;
+        let size = still::check_size(shown_size(stream))?;
+        let rate = rate(stream);
+        let Span { start, end, has_timestamps } = description.span(path, index, 1.0 / rate)?;
+        // Matroska rounds its times to milliseconds, and that error would grow with each loop.
+        let tick = stream.number("time_base").filter(|&tick| tick <= 0.001).unwrap_or(0.0);
+        let in_whole_frames = ((end - start) * rate).round().max(1.0) / rate;
+        let length = if (in_whole_frames - (end - start)).abs() < 0.002 { in_whole_frames } else { end - start };
+        // ffmpeg's own decoders ignore the alpha of a WebM.
+        let decoder = match (stream.text("codec_name"), stream.text("tags.alpha_mode")) {
+            ("vp8", "1") => "-c:v libvpx",
+            ("vp9", "1") => "-c:v libvpx-vp9",
+            _ => "",
+        };
+        let video = Self {
+            path: path.into(),
+            stream: index,
+            start,
+            delay: start - description.format.number("start_time").unwrap_or(0.0),
+            period: (!has_timestamps).then_some(1.0 / rate),
+            decoder: decoder.into(),
+        };
+        Ok(Clip {
+            size,
+            is_deep: false,
+            rate: Some(rate),
+            length,
+            slack: Clip::LEAST_SLACK + tick / 2.0,
+            sound: Recording::beside_video(path, &description, start, length),
+            kind: Kind::Video(video),
+        })
+    }
+
+    pub(super) fn decode(&self, position: f64, size: Size) -> io::Result<Decoder> {
+        // A frame can show for any length of time, so a seek that lands too late is made again from further back.
+        let mut lead = FIRST_LEAD;
+        while self.period.is_none() && lead < position {
+            let mut frames = self.frames_from(Some(position - lead), size)?.peekable();
+            if matches!(frames.peek(), Some(Ok(first)) if first.start <= position) {
+                return Ok(Box::new(frames));
+            }
+            lead *= 8.0;
+        }
+        Ok(Box::new(self.frames_from(None, size)?))
+    }
+
+    fn frames_from(&self, seek: Option<f64>, size: Size) -> io::Result<Frames> {
+        let seek = seek.map(|seconds| format!("-ss {:.6}", self.delay + seconds)).unwrap_or_default();
+        let scale = format!("scale={}:{}:flags=area+accurate_rnd+full_chroma_int", size.width, size.height);
+        let (sender, timestamps) = mpsc::channel();
+        let ffmpeg = Job::new("ffmpeg")
+            .options(&format!("-xerror -copyts -reinit_filter 0 {seek} {}", self.decoder))
+            .input(&self.path)
+            .options(&format!("-map 0:{} -vf {scale},format=rgba,{PRINT_TIMES},{KEEP_EVERY_FRAME}", self.stream))
+            .options("-f rawvideo pipe:1")
+            .tied_to_thread()
+            .start_listening(move |line| {
+                if let Some(fields) = line.strip_prefix("frame:") {
+                    let timestamp = fields.split_whitespace().find_map(|field| field.strip_prefix("pts:"));
+                    let _ = sender.send(timestamp.and_then(|text| text.parse::<i64>().ok()));
+                }
+                line.starts_with("frame:") || line == "pixcl=1"
+            })?;
+        Ok(Frames { ffmpeg, timestamps, video: self.clone(), size, count: 0 })
+    }
+}
+
+struct Frames {
+    ffmpeg: Running,
+    timestamps: Receiver<Option<i64>>,
+    video: Video,
+    size: Size,
+    count: u64,
+}
+
+impl Frames {
+    fn read(&mut self) -> io::Result<Option<Timed>> {
+        let Some(bytes) = self.ffmpeg.read_block(4 * self.size.area())? else {
+            return self.ffmpeg.finish().map(|_| None);
+        };
+        let timestamp = self.timestamps.recv_timeout(PATIENCE).map_err(|_| stalled())?;
+        let start = match (self.video.period, timestamp) {
+            (Some(period), _) => self.count as f64 * period,
+            (None, Some(microseconds)) => microseconds as f64 / 1e6 - self.video.start,
+            (None, None) => return Err(io::Error::other("one of its frames has no time")),
+        };
+        self.count += 1;
+        let picture = RgbaImage::from_raw(self.size.width, self.size.height, bytes).expect("it is a whole frame");
+        Ok(Some(Timed { start, picture: picture.into() }))
+    }
+}
+
+impl Iterator for Frames {
+    type Item = io::Result<Timed>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}

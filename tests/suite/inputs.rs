@@ -1,0 +1,353 @@
+//! Clips, a camera and sound, through the real ffmpeg. The camera and the sound card are generated ones.
+
+use std::{f64::consts::TAU, fs, os::unix::fs::PermissionsExt};
+
+use crate::{
+    common::{live::*, *},
+    reload::WINDOW,
+};
+
+/// It shows its input as it is.
+pub const COPY: &str = "kernel void k(read_only image2d_t clip, write_only image2d_t screen) {
+    int2 p = (int2)(get_global_id(0), get_global_id(1));
+    write_imagef(screen, p, read_imagef(clip, p));
+}";
+const LISTENER: &str = "#pragma pixcl size 16x16
+kernel void k(write_only image2d_t screen, constant float *spectrum, global const float *waveform, float loudness) {
+    float4 heard = (float4)(spectrum[100], loudness, waveform[511], 1.0f);
+    write_imagef(screen, (int2)(get_global_id(0), get_global_id(1)), heard);
+}";
+/// The frequency in the middle of bin 100.
+const TONE: f64 = 100.0 * 44100.0 / 2048.0;
+
+pub fn ffmpeg(sandbox: &Sandbox, line: &str) -> Vec<u8> {
+    let ran = Ran::from(sandbox.tool("ffmpeg").args(["-v", "error", "-y"]).args(words(line)).output().unwrap());
+    assert_eq!(ran.status, Some(0), "ffmpeg {line}\n{}", ran.err);
+    ran.bytes
+}
+
+/// The input of `count` grey frames, in which frame n has the level 4n.
+pub fn numbered(rate: &str, count: u32) -> String {
+    format!("-f lavfi -i color=s=16x16:r={rate},format=rgb24,geq=r=4*N:g=4*N:b=4*N,trim=end_frame={count}")
+}
+
+/// The numbers of the frames that an export shows.
+fn numbers(sandbox: &Sandbox, options: &str) -> Vec<u64> {
+    let bytes = sandbox.ok(&format!("render a.cl {options} -o -")).bytes;
+    bytes.chunks(4 * 16 * 16).map(|frame| (u64::from(frame[1]) + 2) / 4).collect()
+}
+
+fn stream(sandbox: &Sandbox, file: &str, kind: &str, entries: &str) -> String {
+    let line = format!("-v error -select_streams {kind} -show_entries stream={entries} -of csv=p=0 {file}");
+    Ran::from(sandbox.tool("ffprobe").args(words(&line)).output().unwrap()).out.trim().into()
+}
+
+pub fn every_kind_of_clip_is_exact(sandbox: &Sandbox) {
+    sandbox.write("a.cl", COPY);
+    for (name, options, [above, below]) in [
+        ("a.mp4", "-pix_fmt yuv420p -g 12 -crf 5", [30000, 1001]),
+        ("a.mkv", "-c:v ffv1", [30, 1]),
+        ("a.ts", "-c:v libx264 -g 12 -crf 5", [25, 1]),
+        ("a.avi", "-c:v libx264 -g 12 -crf 5", [24, 1]),
+        ("a.gif", "-vf split[a][b];[a]palettegen[p];[b][p]paletteuse", [20, 1]),
+        ("a.apng", "", [15, 1]),
+    ] {
+        ffmpeg(sandbox, &format!("{} {options} {name}", numbered(&format!("{above}/{below}"), 62)));
+        assert_eq!(numbers(sandbox, &format!("--input {name} --frames 130")), Vec::from_iter((0..130).map(|n| n % 62)));
+        for (fps, start) in [(60, 0), (7, 9), (50, 12345)] {
+            let expected: Vec<_> = (start..start + 40).map(|n| n * above / (below * fps) % 62).collect();
+            let options = format!("--input {name} --fps {fps} --start {start} --frames 40");
+            assert_eq!(numbers(sandbox, &options), expected, "{options}");
+        }
+    }
+}
+
+#[test]
+fn an_export_shows_the_frame_for_its_time() {
+    every_kind_of_clip_is_exact(&Sandbox::new());
+}
+
+#[test]
+fn a_varying_rate_and_a_sequence_are_followed() {
+    let sandbox = Sandbox::with(COPY);
+    // Frame n begins at n * n / 10 seconds.
+    ffmpeg(&sandbox, &format!("{} -vf setpts=N*N -vsync passthrough -c:v ffv1 a.mkv", numbered("10", 9)));
+    for start in [0u64, 30, 47] {
+        let expected: Vec<_> = (start..start + 17).map(u64::isqrt).collect();
+        assert_eq!(numbers(&sandbox, &format!("--input a.mkv --fps 10 --start {start} --frames 17")), expected);
+    }
+    fs::create_dir(sandbox.path("in")).unwrap();
+    ffmpeg(&sandbox, &format!("{} -start_number 98 in/%02d.png", numbered("10", 5)));
+    ffmpeg(&sandbox, &format!("{} a.apng", numbered("10", 5)));
+    let sandbox = sandbox.env("PATH", "");
+    assert_eq!(numbers(&sandbox, "--input in/%02d.png --fps 12 --start 3 --frames 4"), [3, 4, 0, 1]);
+    assert_eq!(numbers(&sandbox, "--input a.apng --frames 3"), [0, 1, 2]);
+    sandbox.ok("render a.cl --input in/%02d.png -o out/%d.png");
+    assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 5);
+    sandbox.fails("render a.cl --input in/%02d.png --start 99 -o in/%02d.png", 2, "would replace");
+    sandbox.fails("check a.cl --input a.mkv", 1, "if it is a video, this needs ffprobe: ");
+}
+
+#[test]
+fn a_buffer_and_the_frame_before_are_filled() {
+    let sandbox = Sandbox::with(solid(
+        ", global const float *clip, global const float *prev_clip",
+        "255 * (clip[0] - prev_clip[0])",
+    ));
+    ffmpeg(&sandbox, &format!("{} -c:v ffv1 a.mkv", numbered("10", 9)));
+    assert_eq!(numbers(&sandbox, "--input a.mkv --fps 5 --start 2 --frames 2"), [2, 2]);
+    let ran = sandbox.ok("compare a.cl --input a.mkv --vary local=auto,4x4 --json a.json");
+    assert_eq!(crate::bench::report(&sandbox, "a.json")["candidates"][1]["differing_pixels"], 0, "{}", ran.out);
+    sandbox.write("a.cl", "kernel void k(global uchar4 *screen, int width) { screen[get_global_id(1) * width + get_global_id(0)] += (uchar)8; }");
+    assert_eq!(numbers(&sandbox, "--input screen=a.mkv --fps 20 --frames 4"), [2, 2, 3, 3]);
+}
+
+#[test]
+fn rotation_range_and_matrix_are_honoured() {
+    let sandbox = Sandbox::with(COPY);
+    let picture = "-f lavfi -i color=0xc83c1e:s=32x16:d=0.2,format=rgb24,pad=64:16";
+    for (matrix, tag, range) in [("bt709", "bt709", "tv"), ("bt601", "smpte170m", "pc"), ("bt709", "bt709", "pc")] {
+        let filter = format!("scale=out_color_matrix={matrix}:out_range={range},format=yuv420p");
+        ffmpeg(&sandbox, &format!("{picture} -vf {filter} -colorspace {tag} -color_range {range} -crf 1 a.mp4"));
+        let colour = sandbox.colour("a.cl --input a.mp4");
+        assert!(
+            colour.iter().zip([200, 60, 30]).all(|(got, wanted)| got.abs_diff(wanted) <= 2),
+            "{filter}: {colour:?}"
+        );
+    }
+    // The matrix in the track's header turns it a quarter clockwise.
+    let mut file = sandbox.read("a.mp4");
+    let matrix = file.windows(4).position(|name| name == b"tkhd").unwrap() + 44;
+    file.splice(matrix..matrix + 20, [0, 1, 0, -1, 0].into_iter().flat_map(|it: i32| (it << 16).to_be_bytes()));
+    sandbox.write("turned.mp4", file);
+    let turned = sandbox.render("a.cl --input turned.mp4");
+    assert!(turned.dimensions() == (16, 64) && turned[(8, 8)][0] > 190 && turned[(8, 56)][0] < 9);
+}
+
+#[test]
+fn a_video_keeps_the_length_the_rate_and_the_sound_of_its_clip() {
+    let sandbox = Sandbox::with(COPY);
+    // The tone starts after one second.
+    ffmpeg(&sandbox, &format!("{} -f lavfi -i sine=d=1,adelay=1000 -pix_fmt yuv420p in.mp4", numbered("24", 48)));
+    sandbox.ok("render a.cl --input in.mp4 -o out.mp4");
+    assert_eq!(stream(&sandbox, "out.mp4", "v", "r_frame_rate,nb_frames"), "24/1,48");
+    for (options, name, onset) in [("", "out.mp4", 1.0), ("--start 60 --frames 24", "out.webm", 0.5)] {
+        sandbox.ok(&format!("render a.cl --input in.mp4 {options} -o {name}"));
+        let samples = ffmpeg(&sandbox, &format!("-i {name} -ac 1 -ar 8000 -f s8 -"));
+        let first_loud = samples.iter().position(|&sample| (sample as i8).abs() > 6).unwrap() as f64 / 8000.0;
+        assert!((first_loud - onset).abs() < 0.01, "{name}: {first_loud}");
+    }
+}
+
+#[test]
+fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
+    let sandbox = Sandbox::with(COPY);
+    ffmpeg(&sandbox, &format!("{} -movflags faststart -g 1 whole.mp4", numbered("10", 60)));
+    let whole = sandbox.read("whole.mp4");
+    for name in ["-i", "concat:whole.mp4|x", "pipe:0", "a%d;.mp4"] {
+        sandbox.write(name, &whole);
+        assert_eq!(numbers(&sandbox, &format!("--input={name} --start 7")), [7]);
+    }
+    ffmpeg(&sandbox, "-i whole.mp4 whole.gif");
+    ffmpeg(&sandbox, "-i whole.mp4 whole.mkv");
+    sandbox.write("out.gif", "mine");
+    let cut = |name: &str| {
+        let bytes = sandbox.read(name);
+        bytes[..bytes.len() * 4 / 5].to_vec()
+    };
+    for (name, content, message) in [
+        ("list.mp4", b"ffconcat version 1.0\nfile whole.mp4\n".to_vec(), "is no video"),
+        (
+            "list.m3u8",
+            b"#EXTM3U\n#EXT-X-TARGETDURATION:6\n#EXTINF:6,\nwhole.mp4\n#EXT-X-ENDLIST\n".to_vec(),
+            "is no video",
+        ),
+        ("cut.mp4", cut("whole.mp4"), "cut short"),
+        ("cut.mkv", cut("whole.mkv"), "cut short"),
+        ("cut.gif", cut("whole.gif"), "cut short"),
+    ] {
+        sandbox.write(name, content);
+        let said = sandbox.fails(&format!("render a.cl --input {name} -o out.gif"), 1, message).err;
+        assert!(said.lines().count() == 1 && sandbox.read("out.gif") == b"mine", "{said}");
+    }
+    for pragma in ["input camera", "audio mic:hw"] {
+        sandbox.write("b.cl", format!("#pragma pixcl {pragma}\n{COPY}"));
+        sandbox.fails("check b.cl", 1, "only the command line can open a camera or a microphone");
+    }
+    sandbox.write("b.cl", format!("#pragma pixcl input /dev/zero\n{COPY}"));
+    sandbox.fails("check b.cl", 1, "it is a pipe, a device");
+}
+
+/// The ffmpeg processes below the viewer.
+fn decoders(live: &Live) -> Vec<u32> {
+    let is_ffmpeg =
+        |process: &u32| fs::read_to_string(format!("/proc/{process}/comm")).is_ok_and(|it| it == "ffmpeg\n");
+    live.family().into_iter().filter(is_ffmpeg).collect()
+}
+
+pub fn the_window_keeps_a_clip_in_step(desktop: &Desktop) {
+    let sketch = |blue: u8| {
+        format!(
+            "#pragma pixcl fps 10\n{}",
+            solid(
+                ", read_only image2d_t clip, uint frame",
+                &format!("255 * read_imagef(clip, (int2)(0)).x, frame % 60 * 4, {blue}")
+            )
+        )
+    };
+    desktop.write("a.cl", sketch(1));
+    ffmpeg(desktop, &format!("{} -s 640x480 -sws_flags neighbor -c:v ffv1 -pix_fmt bgr0 a.mkv", numbered("10", 60)));
+    let live = desktop.open(&format!("a.cl --input a.mkv {WINDOW}"));
+    live.until("the clip to move", || live.colour().is_some_and(|[clip, frame, _]| clip == frame && clip > 8));
+    live.keys("space r");
+    live.shows([0, 0, 1]);
+    for (key, level) in [("period", 4), ("period", 8), ("comma", 4)] {
+        live.keys(key);
+        live.shows([level, level, 1]);
+    }
+    let before = decoders(&live);
+    desktop.write("a.cl", sketch(2));
+    live.shows([4, 4, 2]);
+    assert!(before.len() == 1 && decoders(&live) == before);
+
+    signal("KILL", before[0]);
+    live.keys("space");
+    live.says("error: cannot read a.mkv: ffmpeg failed");
+    live.keys("r");
+    live.until("a new decoder", || !decoders(&live).is_empty());
+    assert_eq!(live.log().matches("error").count(), 1);
+    let mut live = live;
+    let family = live.family();
+    signal("KILL", live.process.0.id());
+    live.ends(&family);
+}
+
+#[test]
+fn a_clip_follows_the_clock_and_outlasts_a_reload() {
+    the_window_keeps_a_clip_in_step(&Desktop::new(Sandbox::new()));
+}
+
+#[test]
+fn a_camera_shows_its_newest_frame_and_its_loss_costs_nothing() {
+    // This ffmpeg has a generated picture in place of any camera. Its red is the time in fifths of a second.
+    let sandbox = Sandbox::with(COPY);
+    let camera = "-re -f lavfi -i color=s=32x32:r=30,format=rgb24,geq=r=N/6:g=9:b=9";
+    sandbox.write(
+        "bin/ffmpeg",
+        format!(
+            "#!/bin/bash\nall=\"$*\"\nexec /usr/bin/ffmpeg ${{all/-f v4l2 -i \\/dev\\/video3/{}}}",
+            camera.replace('/', "\\/")
+        ),
+    );
+    fs::set_permissions(sandbox.path("bin/ffmpeg"), fs::Permissions::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
+    let desktop = Desktop::new(sandbox.env("PATH", path));
+    let frames = desktop.ok("render a.cl --input camera:3 --fps 1 --frames 3 -o -").bytes;
+    assert!(frames.len() == 3 * 32 * 32 * 4 && frames[2 * 32 * 32 * 4] >= frames[0] + 5);
+    desktop.write("none", "");
+    desktop.fails("check a.cl --input camera:none", 1, "cannot open the camera: ffmpeg failed");
+
+    let live = desktop.open(&format!("a.cl --input camera:3 {WINDOW}"));
+    live.until("the camera", || live.colour().is_some_and(|[red, green, _]| red > 2 && green == 9));
+    let camera = decoders(&live);
+    live.after("reloaded", || desktop.write("a.cl", COPY.replace("(clip, p)", "(clip, p).xyzw")));
+    assert!(camera.len() == 1 && decoders(&live) == camera);
+    signal("KILL", camera[0]);
+    live.says("cannot read the camera");
+    live.titled("fps");
+    live.quit();
+}
+
+/// A tone of this `amplitude` in the left channel alone, as 16-bit samples at 44.1 kHz.
+fn tone(amplitude: f64, seconds: usize) -> Vec<u8> {
+    let left = |index: usize| (32768.0 * amplitude * (TAU * TONE * index as f64 / 44100.0).sin()).round() as i16;
+    (0..44100 * seconds).flat_map(|index| [left(index), 0]).flat_map(i16::to_le_bytes).collect()
+}
+
+/// What [`LISTENER`] shows in red and green, once a tone of this `amplitude` in one channel has lasted some `steps`.
+fn expected_levels(amplitude: f64, steps: i32) -> [f64; 2] {
+    let magnitude = amplitude / 2.0 * 0.42 / 2.0 * (1.0 - 0.8f64.powi(steps));
+    [(20.0 * magnitude.log10() + 100.0) / 70.0, amplitude / 2.0 / 2f64.sqrt()].map(|level| 255.0 * level)
+}
+
+fn is_near(colour: [u8; 3], levels: [f64; 2]) -> bool {
+    colour.iter().zip(levels).all(|(&got, wanted)| (f64::from(got) - wanted).abs() <= 1.0)
+}
+
+pub fn a_tone_is_analysed(sandbox: &Sandbox) {
+    sandbox.write("a.cl", LISTENER);
+    sandbox.write("tone.raw", tone(0.2, 3));
+    ffmpeg(sandbox, "-f s16le -ar 44100 -ac 2 -i tone.raw tone.wav");
+    assert_eq!(sandbox.colour("a.cl --audio tone.wav"), [0, 0, 128]);
+    let colour = sandbox.colour("a.cl --audio tone.wav --start 120");
+    assert!(is_near(colour, expected_levels(0.2, 120)), "{colour:?}");
+
+    let spectrum = |options: &str| {
+        sandbox.ok(&format!("render a.cl --audio tone.wav {options} --dump spectrum=s.npy"));
+        sandbox.read("s.npy")
+    };
+    assert!(
+        spectrum("--frames 13") == spectrum("--start 12") && spectrum("--start 12") == spectrum("--fps 5 --start 1")
+    );
+    assert!(spectrum("--start 12") != spectrum("--start 13"));
+    let file = spectrum("--start 120");
+    let bins: Vec<f32> = bytemuck::pod_collect_to_vec(&file[file.len() - 2048..]);
+    assert!((0..512usize).all(|bin| (bins[bin] > 0.0) == (bin.abs_diff(100) <= 2)), "{bins:?}");
+}
+
+#[test]
+fn sound_is_analysed_on_a_fixed_step_and_exported() {
+    let sandbox = Sandbox::new();
+    a_tone_is_analysed(&sandbox);
+    ffmpeg(&sandbox, "-i tone.wav -af pan=mono|c0=c0 -ar 48000 mono.flac");
+    assert!(is_near(sandbox.colour("a.cl --audio mono.flac --start 120"), [255.0, expected_levels(0.4, 120)[1]]));
+    sandbox.ok("check a.cl --audio tone.wav --write");
+    sandbox.ok("render a.cl --fps 10 -o a.mp4");
+    assert_eq!(stream(&sandbox, "a.mp4", "v", "nb_frames") + &stream(&sandbox, "a.mp4", "a", "codec_name"), "30aac");
+
+    sandbox.write("b.cl", format!("#pragma pixcl param loudness 7\n{}", solid(", float loudness", "loudness")));
+    assert_eq!([sandbox.colour("b.cl"), sandbox.colour("b.cl --audio tone.wav")], [[7; 3], [0; 3]]);
+    sandbox.write("b.cl", solid(", global int *spectrum", "spectrum[x]"));
+    sandbox.fails("check b.cl --audio tone.wav", 1, "`spectrum` must point to float");
+}
+
+/// A sandbox whose default sound card records `heard.raw` and plays into `played.raw`.
+fn with_sound_card(sandbox: Sandbox) -> Sandbox {
+    let card =
+        "pcm.!default { type file; slave.pcm { type null }; file \"played.raw\"; infile \"heard.raw\"; format raw }";
+    sandbox.write("alsa.conf", card);
+    let configuration = sandbox.path("alsa.conf");
+    // ALSA parts its list of files at spaces, which the sandbox's own path has.
+    let link = sandbox.state.path().join("alsa.conf");
+    std::os::unix::fs::symlink(configuration, &link).unwrap();
+    sandbox.env("ALSA_CONFIG_PATH", link).env("SDL_AUDIODRIVER", "alsa")
+}
+
+#[test]
+fn a_microphone_is_heard() {
+    let sandbox = with_sound_card(Sandbox::with(LISTENER));
+    sandbox.write("tone.raw", tone(0.2, 40));
+    ffmpeg(&sandbox, "-f s16le -ar 44100 -ac 2 -i tone.raw -ar 48000 -f s16le heard.raw");
+    let frames = sandbox.ok("render a.cl --audio mic --fps 1 --frames 3 -o -").bytes;
+    let colour = *frames[2 * 16 * 16 * 4..].first_chunk().unwrap();
+    assert!(is_near(colour, expected_levels(0.2, 120)), "{colour:?}");
+    sandbox.fails("check a.cl --audio mic:nothing", 1, "cannot read the microphone");
+}
+
+#[test]
+fn the_window_plays_the_sound_while_its_clock_runs() {
+    let desktop = Desktop::new(with_sound_card(Sandbox::with(LISTENER)));
+    desktop.write("tone.raw", tone(0.2, 30));
+    ffmpeg(&desktop, "-f s16le -ar 44100 -ac 2 -i tone.raw tone.wav");
+    let live = desktop.open(&format!("a.cl --audio tone.wav {WINDOW}"));
+    live.until("the tone's level", || live.colour().is_some_and(|colour| is_near(colour, expected_levels(0.2, 120))));
+    let played = || fs::read(desktop.path("played.raw")).unwrap_or_default();
+    live.until("the tone to be played", || {
+        let samples: Vec<i16> = bytemuck::pod_collect_to_vec(&played());
+        samples.iter().max().is_some_and(|&peak| (6500..6600).contains(&peak))
+    });
+    live.keys("space");
+    let at_pause = played().len();
+    live.until("silence", || played()[at_pause..].ends_with(&[0; 1 << 17]));
+    live.quit();
+}
