@@ -18,7 +18,8 @@ pub fn command(role: &str) -> io::Result<Command> {
 }
 
 pub fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut bytes = postcard::to_extend(message, vec![0; 8]).map_err(io::Error::other)?;
+    let mut bytes = vec![0; 8];
+    postcard::to_extend(message, &mut bytes).map_err(io::Error::other)?;
     let length = bytes.len() as u64 - 8;
     bytes[..8].copy_from_slice(&length.to_le_bytes());
     pipe.write_all(&bytes)

@@ -213,7 +213,7 @@ impl Session {
 
     fn leave(&self, embedder: &dyn Embedder, suspect: Option<Suspect>) {
         if let Some(supervisor) = embedder.supervisor() {
-            supervisor.keep_session(suspect.and_then(|suspect| postcard::to_stdvec(&(self, suspect)).ok()));
+            supervisor.keep_session(suspect.and_then(|suspect| postcard::to_vec(&(self, suspect)).ok()));
         }
     }
 }
