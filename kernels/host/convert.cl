@@ -93,7 +93,8 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
 float4 finish(float4 colour, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
     int count = mapping.x, dither = mapping.y;
     if (count == 0) return colour;
-    uint3 bytes = convert_uint3_rte(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f);
+    // Adding 2^23 rounds to the nearest whole number, which CPU drivers are slow to do in a conversion.
+    uint3 bytes = as_uint3(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f + 0x1p23f) & 255u;
     // Each channel's top bit, and one more of blue, go in the entry and choose the bank. The rest choose the entry.
     uint tag = bytes.x >> 7 | bytes.y >> 7 << 1 | bytes.z >> 6 << 2;
     uint place = ((bytes.x & 127) << 13 | (bytes.y & 127) << 6 | (bytes.z & 63)) ^ tag * 0x11111;
@@ -127,6 +128,14 @@ kernel void from_unsigned(FINISH_PARAMS, read_only image2d_t image) {
 kernel void from_signed(FINISH_PARAMS, read_only image2d_t image) {
     PIXCL_GUARD
     FINISH(convert_float4(read_imagei(image, nearest, stretched(get_image_dim(image)))));
+}
+
+// `from_floats` for the bytes of an RGBA8 image of the screen's size, which it changes in place.
+kernel void in_place(FINISH_PARAMS, global uchar4 *pixels) {
+    PIXCL_GUARD
+    global uchar4 *pixel = pixels + get_global_id(1) * get_global_size(0) + get_global_id(0);
+    float4 value = ranged(convert_float4(*pixel) * (1.0f / 255.0f), range, 0);
+    *pixel = convert_uchar4(255.0f * clamp(finish(value, palette, mapping, matches, range.w), 0.0f, 1.0f) + 0.5f);
 }
 
 // The scalar at `index`. The host defines a SCALAR_ macro for each kind.

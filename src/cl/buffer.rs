@@ -7,7 +7,7 @@ use ocl::{
     ffi,
 };
 
-use super::{Context, Handle, NO_EVENT, NO_WAIT, call, check};
+use super::{Context, Handle, Image, NO_EVENT, NO_WAIT, call, check};
 use crate::Result;
 
 pub struct Buffer {
@@ -69,7 +69,7 @@ impl Buffer {
             return Self::holding(&self.context, &vec![value; range.len()])?.copy(queue, self, range);
         }
         // PoCL copies a pattern one at a time, so a wide one is quickest. rusticl on radeonsi has room for 16 bytes.
-        let width = if device.is_from("Portable Computing Language") { 128 } else { 16 };
+        let width = if device.is_pocl() { 128 } else { 16 };
         let start = range.start.next_multiple_of(width).min(range.end);
         let end = (range.end / width * width).max(start);
         for (part, width) in [(range.start..start, 1), (start..end, width), (end..range.end, 1)] {
@@ -145,6 +145,38 @@ impl Buffer {
                 0,
                 other_pitch,
                 0,
+                NO_WAIT,
+                NO_EVENT,
+            )
+        })
+    }
+
+    pub fn copy_from_image(&self, queue: &ocl::Queue, image: &Image) -> Result<()> {
+        call("clEnqueueCopyImageToBuffer", || {
+            let region = image.region();
+            core::enqueue_copy_image_to_buffer::<u8, _, _, _>(
+                queue,
+                image.mem(),
+                self.mem(),
+                [0; 3],
+                region,
+                0,
+                NO_WAIT,
+                NO_EVENT,
+            )
+        })
+    }
+
+    pub fn copy_to_image(&self, queue: &ocl::Queue, image: &Image) -> Result<()> {
+        call("clEnqueueCopyBufferToImage", || {
+            let region = image.region();
+            core::enqueue_copy_buffer_to_image::<u8, _, _, _>(
+                queue,
+                self.mem(),
+                image.mem(),
+                0,
+                [0; 3],
+                region,
                 NO_WAIT,
                 NO_EVENT,
             )

@@ -10,9 +10,10 @@ use ocl::{
 use super::call;
 use crate::{DeviceError, Result, Size, UsageError, system::survey};
 
+const POCL: &str = "Portable Computing Language";
 /// What people call a driver, and what its platform calls itself.
 const ALIASES: [(&str, &str); 3] =
-    [("pocl", "Portable Computing Language"), ("mesa", "rusticl"), ("rocm", "AMD Accelerated Parallel Processing")];
+    [("pocl", POCL), ("mesa", "rusticl"), ("rocm", "AMD Accelerated Parallel Processing")];
 
 #[derive(Clone, Debug)]
 pub struct Device {
@@ -126,6 +127,11 @@ impl Device {
     /// Whether its platform has `vendor` in its name.
     pub fn is_from(&self, vendor: &str) -> bool {
         self.platform_name.contains(vendor)
+    }
+
+    #[cfg(feature = "sketch")]
+    pub fn is_pocl(&self) -> bool {
+        self.is_from(POCL)
     }
 
     pub fn is_gpu(&self) -> bool {

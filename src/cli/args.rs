@@ -62,7 +62,7 @@ pub enum Command {
     /// List the devices, and say which routes work and what to try
     #[command(after_help = examples(&["doctor --json report.json"]))]
     Doctor {
-        /// The OpenCL device, by index, by part of its name, or as gpu, cpu, pocl or mesa
+        /// The OpenCL device, by index, by part of its name, or as gpu, cpu, pocl, mesa or rocm
         #[arg(long, value_name = "INDEX_OR_NAME")]
         device: Option<String>,
         /// How to reach OpenGL
@@ -131,7 +131,7 @@ pub struct SketchArgs {
     /// Look for includes in this folder too
     #[arg(short = 'I', value_name = "FOLDER", value_hint = ValueHint::DirPath, help_heading = BUILDING)]
     include: Vec<PathBuf>,
-    /// The OpenCL device, by index, by part of its name, or as gpu, cpu, pocl or mesa
+    /// The OpenCL device, by index, by part of its name, or as gpu, cpu, pocl, mesa or rocm
     #[arg(long, value_name = "INDEX_OR_NAME", help_heading = DEVICE)]
     device: Option<String>,
     /// Give up on a frame after this long [default: 60]

@@ -6,6 +6,10 @@ use std::{
     io::{self, BufRead, BufReader, Read},
     path::Path,
     process::{Child, ChildStdout, Command, Stdio},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     thread::{self, JoinHandle},
 };
 
@@ -14,6 +18,9 @@ use crate::system::{advice::Need, capture, tools};
 /// The formats that hold their own data. Any other, such as a playlist, could name more files or an address.
 const CONTAINERS: &str = "aac,ac3,aiff,asf,au,avi,caf,dv,flac,flv,h264,hevc,ivf,matroska,mov,mp3,mpeg,mpegts,mxf,nut,ogg,\
     w64,wav,wv,yuv4mpegpipe";
+/// What ffmpeg says when a part of a file is missing. It then skips that part, and succeeds.
+const SIGNS_OF_DAMAGE: [&str; 5] =
+    ["partial file", "ended prematurely", "Packet corrupt", "EBML number", "exceeds containing master"];
 const MOST_COMPLAINTS: usize = 4;
 
 /// The command line of one of the three programs.
@@ -82,12 +89,15 @@ impl Job {
         })?;
         let log = child.stderr.take().expect("it is piped");
         let output = child.stdout.take().inspect(tools::widen_pipe).map(BufReader::new);
-        Ok(Running { program, child, output, complaints: Some(thread::spawn(move || listen(log, understands))) })
+        let is_damaged = Arc::new(AtomicBool::new(false));
+        let flag = is_damaged.clone();
+        let complaints = Some(thread::spawn(move || listen(log, understands, &flag)));
+        Ok(Running { program, child, output, complaints, is_damaged })
     }
 }
 
-/// Reads `log` to its end, and gives its last few complaints.
-fn listen(log: impl Read, mut understands: impl FnMut(&str) -> bool) -> String {
+/// Reads `log` to its end, and gives its last few complaints. It sets `is_damaged` as soon as one says so.
+fn listen(log: impl Read, mut understands: impl FnMut(&str) -> bool, is_damaged: &AtomicBool) -> String {
     let mut complaints = VecDeque::new();
     let mut line = Vec::new();
     for byte in BufReader::new(log).bytes().map_while(Result::ok) {
@@ -100,6 +110,7 @@ fn listen(log: impl Read, mut understands: impl FnMut(&str) -> bool) -> String {
         if text.is_empty() || understands(&text) || text.starts_with("Last message repeated") {
             continue;
         }
+        is_damaged.fetch_or(SIGNS_OF_DAMAGE.iter().any(|sign| text.contains(sign)), Ordering::Relaxed);
         // A line starts with the part of ffmpeg that speaks, and its address.
         let complaint = text.rsplit_once("] ").filter(|_| text.starts_with('[')).map_or(&*text, |(_, rest)| rest);
         if !complaints.iter().any(|earlier| earlier == complaint) {
@@ -118,6 +129,7 @@ pub struct Running {
     child: Child,
     output: Option<BufReader<ChildStdout>>,
     complaints: Option<JoinHandle<String>>,
+    is_damaged: Arc<AtomicBool>,
 }
 
 impl Running {
@@ -142,10 +154,19 @@ impl Running {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
+    /// Fails if it has found its input to be damaged so far.
+    pub fn check_input(&self) -> io::Result<()> {
+        if self.is_damaged.load(Ordering::Relaxed) {
+            return Err(io::Error::other("the file is damaged or cut short"));
+        }
+        Ok(())
+    }
+
     /// Closes its input and waits for its end. If it has succeeded, this gives what it complained of on the way.
     pub fn finish(&mut self) -> io::Result<String> {
         let status = self.child.wait()?;
         let complaints = self.complaints.take().and_then(|thread| thread.join().ok()).unwrap_or_default();
+        self.check_input()?;
         let program = &self.program;
         match (status.success(), complaints.is_empty()) {
             (true, _) => Ok(complaints),

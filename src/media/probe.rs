@@ -39,7 +39,7 @@ pub struct Description {
 pub struct Span {
     pub start: f64,
     pub end: f64,
-    /// Without timestamps, its frames can only be counted from the first.
+    /// Without timestamps, or with ones that start again as in two joined files, its frames can only be counted from the first.
     pub has_timestamps: bool,
 }
 
@@ -75,47 +75,79 @@ impl Description {
     /// The span of the stream with this `index`. A header's own figure is often missing, rounded or another stream's.
     /// `usual_duration` is that of a packet that gives none.
     pub fn span(&self, path: &Path, index: usize, usual_duration: f64) -> io::Result<Span> {
-        let start = self.streams[&index].number("start_time").unwrap_or(0.0);
+        let stream = &self.streams[&index];
+        let scan = Scan {
+            path,
+            index,
+            start: stream.number("start_time").unwrap_or(0.0),
+            usual_duration,
+            is_video: stream.text("codec_type") == "video",
+            may_be_joined: self.format.text("format_name").starts_with("mpeg"),
+        };
         let length = self.format.number("duration").unwrap_or(0.0);
-        if length > 2.0 * TAIL_SECONDS {
-            let tail = format!("-read_intervals {}%", start + length - TAIL_SECONDS);
-            if let Ok(Some(span @ Span { has_timestamps: true, .. })) = scan(path, index, start, usual_duration, &tail)
-            {
+        if length > 2.0 * TAIL_SECONDS && !scan.may_be_joined {
+            let tail = format!("-read_intervals {}%", scan.start + length - TAIL_SECONDS);
+            if let Ok(Some(span @ Span { has_timestamps: true, .. })) = scan.run(&tail) {
                 return Ok(span);
             }
         }
-        scan(path, index, start, usual_duration, "")?.ok_or_else(|| io::Error::other("it is empty, or cut short"))
+        scan.run("")?.ok_or_else(|| io::Error::other("it is empty, or cut short"))
     }
 }
 
-/// Goes through the packets of a stream without decoding them. It gives `None` if there are none.
-fn scan(path: &Path, index: usize, start: f64, usual_duration: f64, options: &str) -> io::Result<Option<Span>> {
-    let job = Job::new("ffprobe").options(options).options(&format!("-select_streams {index}"));
-    let mut ffprobe =
-        job.options("-show_entries packet=pts_time,duration_time,flags -of csv=p=0").input(path).start()?;
-    let mut count = 0u64;
-    let mut stamped = 0;
-    let mut end = start;
-    for line in ffprobe.output().lines() {
-        let line = line?;
-        let [time, duration, flags, ..] = line.split(',').collect::<Vec<_>>()[..] else { continue };
-        // An edit list has cut this packet out.
-        if flags.contains('D') {
-            continue;
+/// A walk through the packets of one stream, which decodes none of them.
+struct Scan<'a> {
+    path: &'a Path,
+    index: usize,
+    start: f64,
+    usual_duration: f64,
+    is_video: bool,
+    /// Whether its format lets files be joined end to end, so that its timestamps may start again.
+    may_be_joined: bool,
+}
+
+impl Scan<'_> {
+    /// It gives `None` if there is no packet.
+    fn run(&self, options: &str) -> io::Result<Option<Span>> {
+        let &Self { start, usual_duration, .. } = self;
+        // A video's broken packet is only a warning. Sound files give that warning for a short last block too.
+        let level = if self.is_video { "warning" } else { "error" };
+        let mut ffprobe = Job::new("ffprobe")
+            .options(&format!("-v {level} {options} -select_streams {}", self.index))
+            .options("-show_entries packet=pts_time,dts_time,duration_time,flags -of csv=p=0")
+            .input(self.path)
+            .start()?;
+        let mut count = 0u64;
+        let mut has_timestamps = true;
+        let mut last_decoded = f64::NEG_INFINITY;
+        let mut end = start;
+        for line in ffprobe.output().lines() {
+            let line = line?;
+            let [shown, decoded, duration, flags, ..] = line.split(',').collect::<Vec<_>>()[..] else { continue };
+            // An edit list has cut this packet out.
+            if flags.contains('D') {
+                continue;
+            }
+            count += 1;
+            match shown.parse::<f64>() {
+                Ok(time) => {
+                    end = end.max(time + duration.parse().ok().filter(|&it| it > 0.0).unwrap_or(usual_duration))
+                }
+                Err(_) => has_timestamps = false,
+            }
+            if let (Ok(time), true) = (decoded.parse(), self.may_be_joined) {
+                has_timestamps &= time >= last_decoded;
+                last_decoded = time;
+            }
         }
-        count += 1;
-        if let Ok(time) = time.parse::<f64>() {
-            stamped += 1;
-            end = end.max(time + duration.parse().ok().filter(|&it| it > 0.0).unwrap_or(usual_duration));
+        // The place where two files are joined counts as a broken packet.
+        let outcome = ffprobe.finish();
+        if has_timestamps || !self.may_be_joined {
+            outcome?;
         }
+        if !has_timestamps {
+            end = end.max(start + count as f64 * usual_duration);
+        }
+        Ok((end > start).then_some(Span { start, end, has_timestamps }))
     }
-    let complaints = ffprobe.finish()?;
-    if complaints.contains("partial file") || complaints.contains("ended prematurely") {
-        return Err(io::Error::other("the file is cut short"));
-    }
-    let has_timestamps = stamped == count;
-    if !has_timestamps {
-        end = end.max(start + count as f64 * usual_duration);
-    }
-    Ok((end > start).then_some(Span { start, end, has_timestamps }))
 }

@@ -21,6 +21,8 @@ use crate::Size;
 
 /// How far before the wanted time a seek first aims, so as to get the frame that is showing then.
 const FIRST_LEAD: f64 = 0.25;
+/// How many seconds late a frame's stamp can be, and still count as on time.
+const MOST_JITTER: f64 = 0.003;
 /// Each frame's own timestamp is printed, in microseconds.
 const PRINT_TIMES: &str =
     r"settb=1/1000000,metadata=add:key=pixcl:value=1,metadata=print:key=pixcl:file='pipe\:2':direct=1";
@@ -35,8 +37,9 @@ pub struct Video {
     start: f64,
     /// How long after the start of the file that is, which is what a seek counts from.
     delay: f64,
-    /// If its frames have no timestamps, the time from each to the next.
-    period: Option<f64>,
+    rate: f64,
+    /// Without them, its frames are counted from the first.
+    has_timestamps: bool,
     /// The option that chooses a decoder other than the usual one.
     decoder: String,
 }
@@ -59,6 +62,13 @@ fn rate(stream: &Section) -> f64 {
     }
 }
 
+/// The time of a frame that is stamped with these `seconds`. Stamps are rounded, and a camera's are a little unsteady.
+/// One that is just after a beat of the `rate` is moved onto it, or an export at that rate would miss the frame.
+fn without_jitter(seconds: f64, rate: f64) -> f64 {
+    let beat = (seconds * rate).floor() / rate;
+    if seconds - beat < MOST_JITTER.min(0.125 / rate) { beat } else { seconds }
+}
+
 impl Video {
     pub(super) fn open(path: &Path) -> io::Result<Clip> {
         let description = Description::of(path).map_err(|error| {
@@ -69,9 +79,12 @@ impl Video {
             })
         })?;
         let (index, stream) = description.stream("video").ok_or_else(|| io::Error::other("it has no picture"))?;
+        if shown_size(stream).area() == 0 {
+            return Err(io::Error::other("ffmpeg finds no picture in it that it can decode"));
+        }
         let size = still::check_size(shown_size(stream))?;
         let rate = rate(stream);
-        let Span { start, end, has_timestamps } = description.span(path, index, 1.0 / rate)?;
+        let span @ Span { start, end, has_timestamps } = description.span(path, index, 1.0 / rate)?;
         // Matroska rounds its times to milliseconds, and that error would grow with each loop.
         let tick = stream.number("time_base").filter(|&tick| tick <= 0.001).unwrap_or(0.0);
         let in_whole_frames = ((end - start) * rate).round().max(1.0) / rate;
@@ -87,7 +100,8 @@ impl Video {
             stream: index,
             start,
             delay: start - description.format.number("start_time").unwrap_or(0.0),
-            period: (!has_timestamps).then_some(1.0 / rate),
+            rate,
+            has_timestamps,
             decoder: decoder.into(),
         };
         Ok(Clip {
@@ -96,7 +110,7 @@ impl Video {
             rate: Some(rate),
             length,
             slack: Clip::LEAST_SLACK + tick / 2.0,
-            sound: Recording::beside_video(path, &description, start, length),
+            sound: Recording::beside_video(path, &description, Span { end: start + length, ..span }),
             kind: Kind::Video(video),
         })
     }
@@ -104,7 +118,7 @@ impl Video {
     pub(super) fn decode(&self, position: f64, size: Size) -> io::Result<Decoder> {
         // A frame can show for any length of time, so a seek that lands too late is made again from further back.
         let mut lead = FIRST_LEAD;
-        while self.period.is_none() && lead < position {
+        while self.has_timestamps && lead < position {
             let mut frames = self.frames_from(Some(position - lead), size)?.peekable();
             if matches!(frames.peek(), Some(Ok(first)) if first.start <= position) {
                 return Ok(Box::new(frames));
@@ -119,7 +133,8 @@ impl Video {
         let scale = format!("scale={}:{}:flags=area+accurate_rnd+full_chroma_int", size.width, size.height);
         let (sender, timestamps) = mpsc::channel();
         let ffmpeg = Job::new("ffmpeg")
-            .options(&format!("-xerror -copyts -reinit_filter 0 {seek} {}", self.decoder))
+            .options(if self.has_timestamps { "-xerror -copyts" } else { "" })
+            .options(&format!("-reinit_filter 0 {seek} {}", self.decoder))
             .input(&self.path)
             .options(&format!("-map 0:{} -vf {scale},format=rgba,{PRINT_TIMES},{KEEP_EVERY_FRAME}", self.stream))
             .options("-f rawvideo pipe:1")
@@ -149,10 +164,12 @@ impl Frames {
             return self.ffmpeg.finish().map(|_| None);
         };
         let timestamp = self.timestamps.recv_timeout(PATIENCE).map_err(|_| stalled())?;
-        let start = match (self.video.period, timestamp) {
-            (Some(period), _) => self.count as f64 * period,
-            (None, Some(microseconds)) => microseconds as f64 / 1e6 - self.video.start,
-            (None, None) => return Err(io::Error::other("one of its frames has no time")),
+        self.ffmpeg.check_input()?;
+        let Video { has_timestamps, rate, start, .. } = self.video;
+        let start = match (has_timestamps, timestamp) {
+            (false, _) => self.count as f64 / rate,
+            (true, Some(microseconds)) => without_jitter(microseconds as f64 / 1e6 - start, rate),
+            (true, None) => return Err(io::Error::other("one of its frames has no time")),
         };
         self.count += 1;
         let picture = RgbaImage::from_raw(self.size.width, self.size.height, bytes).expect("it is a whole frame");

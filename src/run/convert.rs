@@ -1,6 +1,9 @@
 //! The last step of a frame that isn't written in place: conversion to RGBA8, and the palette.
 
-use std::{cell::OnceCell, rc::Rc};
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
 
 use strum::VariantArray;
 
@@ -8,7 +11,7 @@ use super::{groups, memory::Allocation};
 use crate::{
     Result, Size,
     cl::{Arg, Buffer, Context, Image, Kernel, Program},
-    pixels::Channel,
+    pixels::{Channel, Format},
     sketch::{
         Layout, Order,
         array::{ArrayType, Extent},
@@ -36,6 +39,7 @@ struct Kernels {
     from_floats: Kernel,
     from_unsigned: Kernel,
     from_signed: Kernel,
+    in_place: Kernel,
 }
 
 impl Kernels {
@@ -54,6 +58,7 @@ impl Kernels {
             from_buffer: program.kernel("from_buffer")?,
             from_floats: program.kernel("from_floats")?,
             from_unsigned: program.kernel("from_unsigned")?,
+            in_place: program.kernel("in_place")?,
             from_signed: program.kernel("from_signed")?,
         })
     }
@@ -78,6 +83,8 @@ pub struct Converter {
     pub palette: Buffer,
     /// Remembered matches, which make the cost of a pixel the same for any size of palette.
     matches: Buffer,
+    /// The picture's bytes, once [`Self::map_as_bytes`] has needed them.
+    scratch: RefCell<Option<Buffer>>,
     context: Context,
 }
 
@@ -106,6 +113,7 @@ impl Converter {
             kernels: earlier.map(|earlier| earlier.kernels.clone()).unwrap_or_default(),
             palette: Buffer::new(context, 32 * count.max(1))?,
             matches: Buffer::new(context, if count == 0 { 4 } else { (recipe.banks as usize) << 22 })?,
+            scratch: RefCell::default(),
             recipe,
             context: context.clone(),
         };
@@ -139,6 +147,18 @@ impl Converter {
         kernel.launch(queue, items, Some(groups::choose(&self.context, kernel, items)?))
     }
 
+    /// Converts by way of a buffer. PoCL copies a whole image much faster than a kernel can read and write it.
+    fn map_as_bytes(&self, queue: &ocl::Queue, source: &Image, arguments: &[Arg], target: &Image) -> Result<()> {
+        let length = 4 * target.size.area();
+        let fitting = self.scratch.take().filter(|buffer| buffer.bytes == length);
+        let buffer = fitting.map_or_else(|| Buffer::new(&self.context, length), Ok)?;
+        buffer.copy_from_image(queue, source)?;
+        self.launch(queue, &self.kernels()?.in_place, target.size, &[arguments, &[Arg::Mem(buffer.mem())]].concat())?;
+        buffer.copy_to_image(queue, target)?;
+        self.scratch.replace(Some(buffer));
+        Ok(())
+    }
+
     /// Draws `source`, which holds `resource`, over all of `target`. A buffer is laid out for the `canvas`.
     pub fn convert(
         &self,
@@ -166,6 +186,12 @@ impl Converter {
             Arg::Mem(source.mem()),
         ];
         let kernels = self.kernels()?;
+        if let (Allocation::Image(image), Look::Picture) = (source, look)
+            && (image.format, image.size) == (Format::Rgba8, target.size)
+            && self.context.device.is_pocl()
+        {
+            return self.map_as_bytes(queue, image, &common[..common.len() - 1], target);
+        }
         match &resource.shape {
             Shape::Image { format, .. } => {
                 let kernel = match format.channel() {

@@ -240,6 +240,9 @@ impl Feeds {
         for index in 0..plan.resources.len() {
             self.frame(plan, index, canvas, seconds)?;
         }
+        if let Some(sound) = &plan.sound {
+            self.analysis(sound, seconds)?;
+        }
         Ok(self.pictures.iter().all(|(_, feed)| feed.borrow().last.is_some() || feed.borrow().source.is_none()))
     }
 

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::{app::App, pacing::Wanted};
+use super::{app::App, clock::Clock, pacing::Wanted, playback::Playback};
 use crate::{
     Result, Severity,
     media::sound::{Cue, Speaker},
 };
 
-/// The longest that a new program waits for the first picture of each input.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// The longest that a frame waits for its inputs.
+const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub enum SoundOutput {
@@ -20,16 +20,31 @@ pub enum SoundOutput {
 }
 
 impl App {
-    /// Whether frames must wait, since they would show an input as black.
+    /// Whether the next frame must wait for an input. The panel goes on meanwhile.
+    ///
+    /// A new program waits only for some picture. A step and a recording's frame wait for exactly their own, since
+    /// what they compute stays in the state or in the file.
     pub fn awaits_inputs(&mut self) -> Result<bool> {
-        let (Some(runner), Some(since)) = (&mut self.playback.runner, self.playback.starting_since) else {
+        let is_step = self.pacing.wanted == Some(Wanted::Next);
+        let is_exact = is_step || (self.captures.is_recording() && !self.session.clock.is_paused);
+        let Playback { runner: Some(runner), is_starting, waiting_since, .. } = &mut self.playback else {
             return Ok(false);
         };
-        let seconds = self.session.clock.now(&runner.plan).seconds;
-        if runner.feeds.have_begun(&runner.plan, runner.canvas, seconds)? || since.elapsed() > PATIENCE {
-            self.playback.starting_since = None;
+        if !is_exact && !*is_starting {
+            return Ok(false);
         }
-        Ok(self.playback.starting_since.is_some())
+        let mut clock = self.session.clock.clone();
+        if is_exact {
+            let cadence = self.captures.cadence().unwrap_or_else(|| clock.cadence(&runner.plan, Clock::STEP));
+            clock.advance(cadence.fixed_dt.unwrap_or(Clock::STEP.mul_f64(clock.speed)));
+        }
+        let have_begun = runner.feeds.have_begun(&runner.plan, runner.canvas, clock.now(&runner.plan).seconds)?;
+        let is_ready = have_begun && !(is_exact && runner.feeds.are_behind());
+        if is_ready || waiting_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+            *is_starting = false;
+            *waiting_since = None;
+        }
+        Ok(waiting_since.is_some())
     }
 
     /// Reports the inputs that have failed, and has a frame that stays on screen computed again until they catch up.

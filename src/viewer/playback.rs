@@ -39,8 +39,10 @@ pub struct Playback {
     pub last_took: Duration,
     /// How long [`Self::is_ready`] has waited for the oldest frame. Time spent hidden or suspended doesn't count.
     pub waited: Duration,
-    /// Since when the running program has waited for its inputs, if it still does.
-    pub starting_since: Option<Instant>,
+    /// Whether the running program has yet to get a picture from each of its inputs.
+    pub is_starting: bool,
+    /// Since when the next frame has waited for its inputs, if it does.
+    pub waiting_since: Option<Instant>,
     /// When the frame on screen was submitted.
     pub shown_since: Option<Instant>,
     pub interop: Interop,
@@ -72,7 +74,8 @@ impl Playback {
             submissions: VecDeque::new(),
             last_took: Duration::ZERO,
             waited: Duration::ZERO,
-            starting_since: None,
+            is_starting: false,
+            waiting_since: None,
             shown_since: None,
             interop,
         }
@@ -121,7 +124,7 @@ impl Playback {
         let context = if context.device.is_from("rusticl") { context.clone() } else { context.timed() };
         let runner = Runner::new(&context, program, plan, canvas, self.runner.as_ref())?;
         self.runner.insert(runner).feeds.feeding = Feeding::From(Pace::Live);
-        self.starting_since = Some(Instant::now());
+        self.is_starting = true;
         if texture.is_some() {
             self.texture = texture;
         }

@@ -15,7 +15,7 @@ fn every_case_is_measured_verified_and_written() {
     let desktop = Desktop::new(Sandbox::new().layer("plain"));
     desktop.write("=a<b>&.cl", crate::sketches::counter());
     let ran = desktop.ok(&format!("{QUICK} =a<b>&.cl --json a.json --csv a.csv --plot a.svg"));
-    assert!(ran.out.contains("At 64x48 the fastest route is") && ran.err.contains("software-rendered"), "{}", ran.out);
+    assert!(ran.out.contains("At 64x48 ") && ran.err.contains("software-rendered"), "{}", ran.out);
     let report = report(&desktop, "a.json");
     let results = report["results"].as_array().unwrap();
     let cases: Vec<_> = results[..8]

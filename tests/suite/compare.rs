@@ -80,3 +80,9 @@ fn the_tuner_writes_what_is_faster_and_gives_the_same_picture() {
     assert!(sandbox.render("a.cl") == before);
     sandbox.fails("tune plasma --write", 2, "has no file");
 }
+
+#[test]
+fn a_given_macro_wins_over_a_tune_pragma_and_over_the_define_before_it() {
+    let sandbox = Sandbox::with(format!("#define S 9\n#pragma pixcl tune S 3,4\n{}", solid("", "S")));
+    assert_eq!([sandbox.colour("a.cl"), sandbox.colour("a.cl -D S=7")], [[3; 3], [7; 3]]);
+}

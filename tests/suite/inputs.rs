@@ -68,6 +68,30 @@ fn an_export_shows_the_frame_for_its_time() {
 }
 
 #[test]
+fn no_frame_is_lost_from_a_clip_that_was_remuxed_or_joined() {
+    let sandbox = Sandbox::with(COPY);
+    ffmpeg(&sandbox, &format!("{} -pix_fmt yuv420p -crf 5 a.mkv", numbered("30", 30)));
+    ffmpeg(&sandbox, "-i a.mkv -c copy a.mp4");
+    ffmpeg(&sandbox, "-i a.mkv -c copy a.ts");
+    sandbox.write("twice.ts", sandbox.read("a.ts").repeat(2));
+    for name in ["a.mp4", "a.ts", "twice.ts"] {
+        assert_eq!(numbers(&sandbox, &format!("--input {name} --frames 70")), Vec::from_iter((0..70).map(|n| n % 30)));
+    }
+    assert!(sandbox.ok("check a.cl --input twice.ts").out.contains("clip of 2.000 s"));
+}
+
+#[test]
+fn a_step_waits_for_its_own_picture() {
+    let previous = solid(", read_only image2d_t prev_clip", "255 * read_imagef(prev_clip, (int2)(0)).x");
+    let desktop = Desktop::with(format!("#pragma pixcl fps 0.25\n{previous}"));
+    ffmpeg(&desktop, &format!("{} -c:v ffv1 a.mkv", numbered("2", 60)));
+    desktop.write("script", "pause\nrestart\nstep\nstep\nstep\nscreenshot\nquit\n");
+    let mut command = desktop.command("a.cl --input clip=a.mkv --stdin");
+    assert!(command.stdin(fs::File::open(desktop.path("script")).unwrap()).output().unwrap().status.success());
+    assert_eq!(desktop.image("a-001.png")[(0, 0)][0], 4 * 16);
+}
+
+#[test]
 fn a_varying_rate_and_a_sequence_are_followed() {
     let sandbox = Sandbox::with(COPY);
     // Frame n begins at n * n / 10 seconds.
@@ -150,6 +174,11 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
     }
     ffmpeg(&sandbox, "-i whole.mp4 whole.gif");
     ffmpeg(&sandbox, "-i whole.mp4 whole.mkv");
+    ffmpeg(&sandbox, "-i whole.mp4 -s 128x128 -vf noise=alls=50 whole.avi");
+    ffmpeg(&sandbox, "-f lavfi -i testsrc2=s=64x64:r=4:d=40 -f lavfi -i sine=d=40 -c:a flac long.mkv");
+    let mut holed = sandbox.read("long.mkv");
+    let middle = holed.len() / 2;
+    holed[middle..middle + 4000].fill(0);
     sandbox.write("out.gif", "mine");
     let cut = |name: &str| {
         let bytes = sandbox.read(name);
@@ -164,6 +193,8 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
         ),
         ("cut.mp4", cut("whole.mp4"), "cut short"),
         ("cut.mkv", cut("whole.mkv"), "cut short"),
+        ("cut.avi", cut("whole.avi"), "cut short"),
+        ("holed.mkv", holed, "cannot read holed.mkv"),
         ("cut.gif", cut("whole.gif"), "cut short"),
     ] {
         sandbox.write(name, content);

@@ -21,7 +21,7 @@ pub use track::Track;
 
 use super::{
     Source,
-    probe::{Description, Section},
+    probe::{Description, Section, Span},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,8 +39,8 @@ pub struct Recording {
     pub seconds: f64,
     stream: usize,
     is_mono: bool,
-    /// The timestamp that is the sketch's time 0.
-    start: f64,
+    /// The timestamp that is the sketch's time 0, unless the file's timestamps are of no use.
+    start: Option<f64>,
     /// It tells one content of the file from another.
     stamp: u64,
 }
@@ -56,15 +56,17 @@ impl Recording {
         // In a video, the sound must loop with the picture.
         let leader = description.stream("video").map_or(index, |(video, _)| video);
         let span = description.span(path, leader, 0.0).or_else(|_| description.span(path, index, 0.0))?;
-        Ok(Self { stamp, ..Self::of(path, (index, stream), span.start, span.end - span.start) })
+        Ok(Self { stamp, ..Self::of(path, (index, stream), span) })
     }
 
-    /// The sound of a video whose picture has this `start` and lasts these `seconds`, if it has any.
-    pub(super) fn beside_video(path: &Path, description: &Description, start: f64, seconds: f64) -> Option<Self> {
-        Some(Self::of(path, description.stream("audio")?, start, seconds))
+    /// The sound of a video whose picture has this `span`, if it has any.
+    pub(super) fn beside_video(path: &Path, description: &Description, span: Span) -> Option<Self> {
+        Some(Self::of(path, description.stream("audio")?, span))
     }
 
-    fn of(path: &Path, (stream, section): (usize, &Section), start: f64, seconds: f64) -> Self {
+    fn of(path: &Path, (stream, section): (usize, &Section), span: Span) -> Self {
+        let seconds = span.end - span.start;
+        let start = span.has_timestamps.then_some(span.start);
         Self { path: path.into(), seconds, stream, is_mono: section.text("channels") == "1", start, stamp: 0 }
     }
 }

@@ -37,7 +37,8 @@ fn fill(recording: &Recording, rate: u32, store: &Publisher<Store>) -> io::Resul
     // ffmpeg's own way from one channel to two makes the sound quieter.
     let spread = if recording.is_mono { "pan=stereo|c0=c0|c1=c0," } else { "" };
     // Silence fills what the timestamps leave open, before the first sample too.
-    let filter = format!("asetpts=PTS-({start:.6})/TB,{spread}aresample={rate}:async=1:first_pts=0");
+    let time = start.map_or("N/SR/TB".into(), |start| format!("PTS-({start:.6})/TB"));
+    let filter = format!("asetpts={time},{spread}aresample={rate}:async=1:first_pts=0");
     let mut ffmpeg = Job::new("ffmpeg")
         .options("-copyts")
         .input(&recording.path)

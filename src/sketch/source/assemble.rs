@@ -71,7 +71,7 @@ pub fn assemble<'a>(
         identities: HashMap::new(),
         includes: 0,
         pinned: HashSet::new(),
-        given: HashSet::new(),
+        given: HashMap::new(),
         include_dirs: options.include_dirs,
         files,
         arena,
@@ -79,7 +79,7 @@ pub fn assemble<'a>(
     for definition in options.defines {
         let (name, value) = definition.split_once('=').unwrap_or((definition, "1"));
         assembler.define(name, value)?;
-        assembler.given.insert(name.into());
+        assembler.given.insert(name.into(), value.into());
     }
     for (name, value) in options.pins {
         assembler.pin(name, value)?;
@@ -114,7 +114,7 @@ struct Assembler<'a, 'call> {
     /// The macros that no `#define` or `#undef` changes.
     pinned: HashSet<String>,
     /// The macros that were given with the sketch, which win over a `tune` pragma.
-    given: HashSet<String>,
+    given: HashMap<String, String>,
     include_dirs: &'call [PathBuf],
     files: &'call mut Files,
     arena: &'a Bump,
@@ -181,14 +181,11 @@ impl<'a> Assembler<'a, '_> {
         Ok(())
     }
 
-    /// Pins the macro of the newest pragma to its first value, if that is a `tune` pragma.
+    /// Pins the macro of the newest pragma to its given value or else its first, if that is a `tune` pragma.
     fn follow_tune(&mut self) -> Result<(), Diagnostic> {
-        match self.pragmas.last().and_then(Settings::tuned_macro) {
-            Some((name, _)) if self.given.contains(&name) => drop(self.pinned.insert(name)),
-            Some((name, value)) => self.pin(&name, &value)?,
-            None => {}
-        }
-        Ok(())
+        let Some((name, first)) = self.pragmas.last().and_then(Settings::tuned_macro) else { return Ok(()) };
+        let value = self.given.get(&name).cloned().unwrap_or(first);
+        self.pin(&name, &value)
     }
 
     /// The user's place for an offset in the text of `line`.

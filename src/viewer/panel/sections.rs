@@ -63,8 +63,11 @@ fn resources(ui: &mut Ui, state: &PanelState, running: &RunningSketch, actions: 
             }
             let groups =
                 running.groups[index].map_or("the driver's groups".into(), |[x, y]| format!("groups of {x}x{y}"));
-            let mebibytes = running.plan.memory_of(pass, running.canvas) as f64 / f64::from(1 << 20);
-            ui.weak(format!("{groups}, {mebibytes:.1} MiB"));
+            let memory = match running.plan.memory_of(pass, running.canvas) {
+                bytes @ ..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
+                bytes => format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20)),
+            };
+            ui.weak(format!("{groups}, {memory}"));
         });
     }
     if ui.radio(running.inspection.is_none(), "the picture").clicked() {

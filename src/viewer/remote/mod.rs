@@ -119,7 +119,10 @@ impl App {
     }
 
     fn change(&self, name: String, value: &str, request: &Request) -> Result<Change, String> {
-        let plan = self.plan.as_ref().ok_or("no sketch is running")?;
+        let plan = self
+            .plan
+            .as_ref()
+            .ok_or_else(|| format!("cannot set `{name}`, because {} has not been built", self.name()))?;
         let mut literal = plan.read_value(&name, value);
         // A fader sends fractions, whatever it controls.
         if let (Err(_), Request::Message { .. }, Ok(number)) = (&literal, request, value.parse::<f64>()) {
