@@ -43,9 +43,10 @@ pub fn compare(args: &CompareArgs, embedder: &SharedEmbedder) -> Outcome {
         for candidate in &candidates {
             let _ = candidate.sketch.load(&mut files);
         }
-        staging.spare(&files.paths().collect::<Vec<&Path>>(), [name.clone()].into_iter())?;
+        staging.spare(&files.every_file().collect::<Vec<&Path>>(), [name.clone()].into_iter())?;
     }
     let comparison = compare::compare(&mut Arena::default(), candidates, &terminal::progress(1));
+    embedder.say_diagnostics(&comparison.warnings);
     embedder.print(comparison.table());
     if let Some((staging, name)) = output {
         fs::write(staging.path(&name), comparison.json()).map_err(Error::file("write", &staging.target(&name)))?;

@@ -68,6 +68,7 @@ fn viewer(args: &WindowArgs, sketches: Vec<PathBuf>) -> Viewer {
 }
 
 pub fn run(args: &WindowArgs, Briefing { worker, resume, orders, .. }: Briefing) -> Outcome {
+    crate::system::return_large_blocks();
     let paths = args.sketch.file.iter().chain(&args.others).cloned();
     // After a fault the files may be anyhow, and the session has the list.
     let sketches =

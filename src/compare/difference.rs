@@ -1,10 +1,9 @@
 //! How one candidate's pictures differ from another's, and where the difference begins.
 
 use serde::Serialize;
-use serde_bytes::ByteBuf;
 
 use super::arena::{Arena, Attempt, Entrant};
-use crate::run::{Study, Write};
+use crate::run::{Findings, Study, Write};
 
 /// A channel that differs by more than this, of 255, differs visibly.
 const INVISIBLE: u8 = 4;
@@ -28,37 +27,64 @@ pub struct Origin {
 /// The candidate that the others are held against.
 pub struct Reference {
     pub entrant: Entrant,
-    pictures: Vec<ByteBuf>,
+    seen: Findings,
     /// They are found when first needed.
     writes: Option<Vec<Write>>,
 }
 
 impl Reference {
     pub fn new(arena: &mut Arena, entrant: Entrant) -> Attempt<Self> {
-        let pictures = arena.study(&entrant, Study::Pictures { is_simulation: entrant.plan.is_simulation() })?.pictures;
-        Ok(Self { entrant, pictures, writes: None })
+        let seen = arena.study(&entrant, Study::Pictures { is_simulation: entrant.plan.is_simulation() })?;
+        Ok(Self { entrant, seen, writes: None })
     }
 
     /// The difference of the reference from itself.
     pub fn sameness(&self) -> Difference {
-        Difference { compared: self.pictures.iter().map(|picture| picture.len() / 4).sum(), ..Difference::default() }
+        self.between(&self.seen)
     }
 
     pub fn difference(&self, arena: &mut Arena, other: &Entrant) -> Attempt<Difference> {
-        let pictures =
-            arena.study(other, Study::Pictures { is_simulation: self.entrant.plan.is_simulation() })?.pictures;
-        let mut difference = self.sameness();
+        let seen = arena.study(other, Study::Pictures { is_simulation: self.entrant.plan.is_simulation() })?;
         if other.plan.size_alone() != self.entrant.plan.size_alone() {
-            return Ok(Difference { differing: difference.compared, visible: difference.compared, ..difference });
+            let compared = self.sameness().compared;
+            return Ok(Difference { compared, differing: compared, visible: compared });
         }
-        for (own, others) in self.pictures.iter().zip(&pictures) {
+        Ok(self.between(&seen))
+    }
+
+    /// A picture clips its values and pads a short list, so the stored numbers count where they differ more.
+    fn between(&self, other: &Findings) -> Difference {
+        let in_pictures = self.in_pictures(other);
+        let severity = |it: &Difference| [it.visible, it.differing].map(|count| count as f64 / it.compared as f64);
+        self.in_numbers(other).filter(|it| severity(it) >= severity(&in_pictures)).unwrap_or(in_pictures)
+    }
+
+    fn in_pictures(&self, other: &Findings) -> Difference {
+        let mut difference = Difference::default();
+        for (own, others) in self.seen.pictures.iter().zip(&other.pictures) {
+            difference.compared += own.len() / 4;
             let pairs = own.as_chunks::<4>().0.iter().zip(others.as_chunks::<4>().0);
             for (own, other) in pairs.filter(|(own, other)| own != other) {
                 difference.differing += 1;
                 difference.visible += usize::from(own.iter().zip(other).any(|(a, b)| a.abs_diff(*b) > INVISIBLE));
             }
         }
-        Ok(difference)
+        difference
+    }
+
+    /// It is `None` unless both have stored numbers of one type.
+    fn in_numbers(&self, other: &Findings) -> Option<Difference> {
+        if self.seen.numbers.first()?.of_type != other.numbers.first()?.of_type {
+            return None;
+        }
+        let mut difference = Difference::default();
+        for (own, others) in self.seen.numbers.iter().zip(&other.numbers) {
+            let shares = own.differences(others);
+            difference.compared += own.of_type.extent.cells();
+            difference.differing += shares.len();
+            difference.visible += shares.iter().filter(|&&share| share * 255.0 > INVISIBLE.into()).count();
+        }
+        Some(difference)
     }
 
     /// The first write of `other` that differs from the reference's. There is none if only the palette differs.

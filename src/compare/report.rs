@@ -12,7 +12,7 @@ use super::{
     difference::{Difference, Origin, Reference},
     race::{Lane, Race},
 };
-use crate::{bench::report::PassTime, stats::Summary};
+use crate::{Diagnostic, bench::report::PassTime, stats::Summary};
 
 const LEAST_ROUNDS: usize = 4;
 const MOST_ROUNDS: usize = 16;
@@ -23,6 +23,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub struct Comparison {
     schema: u32,
     pub candidates: Vec<Standing>,
+    /// What is amiss in the first candidate that runs, and what was guessed for it.
+    #[serde(skip)]
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// The figures are null where there is an error.
@@ -75,7 +78,8 @@ pub fn compare(arena: &mut Arena, candidates: Vec<Candidate>, bar: &ProgressBar)
             (failure, _) => standing.error.clone_from(failure),
         }
     }
-    Comparison { schema: 1, candidates: standings }
+    let warnings = reference.map(|reference| reference.entrant.plan.warnings()).unwrap_or_default();
+    Comparison { schema: 1, candidates: standings, warnings }
 }
 
 impl Standing {

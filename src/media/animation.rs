@@ -68,11 +68,24 @@ fn rate(delays: &[f64]) -> f64 {
     1.0 / steps.find(divides_all).unwrap_or(shortest)
 }
 
+/// Makes `delays` equal if they are only one steady rate, rounded to the format's `unit`. A GIF has 80 and 90 ms for 12 fps.
+fn even_out(delays: &mut [f64], unit: f64) {
+    let period = delays.iter().sum::<f64>() / delays.len() as f64;
+    let mut drifts = delays.iter().scan(0.0, |drift, delay| {
+        *drift += delay - period;
+        Some(*drift)
+    });
+    // An encoder can only guess the last delay, which adds as much again to the rounding.
+    if drifts.all(|drift: f64| drift.abs() < 2.0 * unit) && delays.iter().all(|delay| (delay - period).abs() < unit) {
+        delays.fill(period);
+    }
+}
+
 impl Animation {
     /// It is `None` if the picture doesn't move.
     pub(super) fn open(path: &Path, format: ImageFormat) -> io::Result<Option<Clip>> {
         let file = BufReader::new(File::open(path)?);
-        let (size, delays) = match format {
+        let (size, mut delays) = match format {
             ImageFormat::Gif => gif_delays(file).map_err(damaged)?,
             ImageFormat::Png => png_delays(file).map_err(damaged)?,
             _ => return Ok(None),
@@ -80,6 +93,7 @@ impl Animation {
         if delays.len() < 2 {
             return Ok(None);
         }
+        even_out(&mut delays, if format == ImageFormat::Gif { 0.00999 } else { 0.000999 });
         Ok(Some(Clip {
             size: still::check_size(size)?,
             is_deep: false,

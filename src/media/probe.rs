@@ -131,7 +131,7 @@ impl Scan<'_> {
             count += 1;
             match shown.parse::<f64>() {
                 Ok(time) => {
-                    end = end.max(time + duration.parse().ok().filter(|&it| it > 0.0).unwrap_or(usual_duration))
+                    end = end.max(time + duration.parse().ok().filter(|&it| it > 0.0).unwrap_or(usual_duration));
                 }
                 Err(_) => has_timestamps = false,
             }

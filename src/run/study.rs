@@ -13,6 +13,7 @@ use crate::{
     Result,
     cl::{self, Image},
     pixels::Format,
+    sketch::array::Array,
     stats,
 };
 
@@ -41,6 +42,8 @@ pub struct Findings {
     pub pass_times: Vec<f64>,
     /// RGBA. Alpha is 255 unless the sketch has `alpha`.
     pub pictures: Vec<ByteBuf>,
+    /// The screen's stored numbers in the same frames, if it has more than a picture shows and no palette hides that.
+    pub numbers: Vec<Array>,
     pub writes: Vec<Write>,
 }
 
@@ -71,7 +74,7 @@ impl<'a> Examiner<'a> {
         let mut findings = Findings::default();
         match study {
             Study::Times(count) => findings.pass_times = self.times(count)?,
-            Study::Pictures { is_simulation } => findings.pictures = self.pictures(samples(is_simulation))?,
+            Study::Pictures { is_simulation } => findings = self.pictures(samples(is_simulation))?,
             Study::Writes { is_simulation } => findings.writes = self.writes(samples(is_simulation))?,
         }
         Ok(findings)
@@ -131,8 +134,9 @@ impl<'a> Examiner<'a> {
         if self.runner.plan.is_simulation() { (0..=samples[2]).collect() } else { samples.into() }
     }
 
-    fn pictures(&mut self, samples: [u64; 3]) -> Result<Vec<ByteBuf>> {
-        let mut pictures = Vec::new();
+    fn pictures(&mut self, samples: [u64; 3]) -> Result<Findings> {
+        let plan = self.runner.plan.clone();
+        let mut findings = Findings::default();
         for number in self.needed(samples) {
             self.frame(number, |examiner, _, _| examiner.finish())?;
             if !samples.contains(&number) {
@@ -145,10 +149,13 @@ impl<'a> Examiner<'a> {
                     *alpha = u8::MAX;
                 }
             }
-            pictures.push(bytes.into());
+            findings.pictures.push(bytes.into());
+            if plan.palette.is_none() && !plan.has_narrow_screen() {
+                findings.numbers.extend(self.runner.array(plan.screen)?);
+            }
         }
         self.runner.check_bounds(&Moment { seed: self.seed, ..Moment::default() }, &self.patience)?;
-        Ok(pictures)
+        Ok(findings)
     }
 
     fn writes(&mut self, samples: [u64; 3]) -> Result<Vec<Write>> {

@@ -18,6 +18,17 @@ pub use native::{crash, own_program, same_name};
 #[cfg(feature = "cli")]
 pub use native::{exit, leave_interrupts_to_parent, on_interrupt, redirect, take_input};
 
+/// Has each large block go back to the system when it is freed. glibc otherwise keeps the most that each thread has
+/// ever held, so that a window's memory creeps up with every resize and every clip.
+#[cfg(feature = "cli")]
+pub fn return_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets a threshold for later allocations.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10)
+    };
+}
+
 /// The least CPU time that can be measured well. Windows counts it in steps of up to 16 ms.
 #[cfg(feature = "cli")]
 pub const LEAST_CPU_MS: f64 = if cfg!(windows) { 160.0 } else { 0.0 };

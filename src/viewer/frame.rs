@@ -43,6 +43,7 @@ impl App {
             self.window.is_stale = true;
         }
         self.run_overlay(now)?;
+        self.window.is_stale |= self.window.overlay.is_fresh();
 
         let watch = Watch::new(&self.embedder, Task::Frame(self.options.sketch.timeout));
         let is_settled = self.change_program()?;
@@ -290,7 +291,7 @@ impl App {
             }
             // A read stalls the GPU, so it is made only when the panel has been laid out.
             if self.window.overlay.is_fresh() && self.window.read_hovered(frame, pointed)? && !is_new {
-                self.window.overlay.wake();
+                self.window.overlay.invalidate();
             }
         } else {
             self.window.draw_nothing();

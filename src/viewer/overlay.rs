@@ -52,12 +52,9 @@ impl Drop for Egui {
 }
 
 impl Overlay {
+    /// Asks for a new layout, even if nothing else happens.
     pub fn invalidate(&mut self) {
         self.laid_out = None;
-    }
-
-    /// Asks for one more layout, even if nothing else happens.
-    pub fn wake(&mut self) {
         self.wake_at = Some(Instant::now());
     }
 
@@ -105,6 +102,7 @@ impl Overlay {
     pub fn is_due(&mut self, has_panel: bool, now: Instant) -> bool {
         if !has_panel && self.strip.is_empty() {
             self.triangles.clear();
+            self.wake_at = None;
             return false;
         }
         self.laid_out.is_none_or(|then| has_panel && now >= then + REFRESH) || self.wake_at.is_some_and(|at| now >= at)

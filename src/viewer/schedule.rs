@@ -51,9 +51,8 @@ impl App {
         } else if wants_frame || self.window.is_stale || self.playback.next.is_some() {
             Some(self.pacing.due)
         } else {
-            let for_panel = if self.session.has_panel { self.window.overlay.wake_at() } else { None };
             let for_sketch = is_active.then_some(self.pacing.frame_due);
-            [for_panel, for_sketch, self.inspector.wake_at(now)]
+            [self.window.overlay.wake_at(), for_sketch, self.inspector.wake_at(now)]
                 .into_iter()
                 .flatten()
                 .min()

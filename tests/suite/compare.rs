@@ -86,3 +86,17 @@ fn a_given_macro_wins_over_a_tune_pragma_and_over_the_define_before_it() {
     let sandbox = Sandbox::with(format!("#define S 9\n#pragma pixcl tune S 3,4\n{}", solid("", "S")));
     assert_eq!([sandbox.colour("a.cl"), sandbox.colour("a.cl -D S=7")], [[3; 3], [7; 3]]);
 }
+
+#[test]
+fn values_that_the_picture_hides_are_compared() {
+    let sandbox = Sandbox::with(
+        "#pragma pixcl buffer out count=50\n#pragma pixcl tune TERMS 20000,1
+kernel void k(global float *out) {
+    float sum = 300.0f + get_global_id(0);
+    for (int term = 0; term < TERMS; term++) sum += fabs(sin(sum));
+    out[get_global_id(0)] = sum;
+}",
+    );
+    assert!(sandbox.ok("compare a.cl --vary TERMS=20000,1").out.contains("150 of 150, "));
+    assert!(!sandbox.ok("tune a.cl --seconds 600").out.contains("#pragma pixcl tune"));
+}

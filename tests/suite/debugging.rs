@@ -106,6 +106,7 @@ kernel void k(global float *age, write_only image2d_t small, write_only image2d_
     let live = desktop.open("a.cl --window 320x320 --no-panel --pause-at-nan");
     live.says("after pass `k` of frame 6, `small` has NaN in 1 of its 2 pixels, first at 0,0");
     live.titled("paused");
+    live.until("the warning on screen, with no input", || live.has_warning());
     live.says("and 244 more lines in this frame");
     assert!(live.log().matches("flood").count() < 100);
 
@@ -162,6 +163,28 @@ assert list(after['age']) == [200, 202, 204, 206, 208, 0, 0]"
     sandbox.fails(&format!("{render} --input heat=tint.npy -o a.gif"), 2, misfit);
     sandbox.fails(&format!("{render} --dump ants=ants.npy"), 2, "would replace ants.npy");
     sandbox.fails(&format!("{render} --dump ant=x.npy"), 2, "did you mean `ants`");
+}
+
+#[test]
+fn another_hosts_lists_and_tiles_keep_their_sizes() {
+    let sandbox = Sandbox::with(
+        "typedef struct { float m[2][3]; } Matrix;
+kernel void k(global const Matrix *in, global float *out, int n) { int i = get_global_id(0); if (i < n) out[i] = in[i].m[1][2]; }",
+    );
+    numpy(&sandbox, "a = np.zeros(300001, [('m', 'f4', (2, 3))]); a['m'][:, 1, 2] = range(300001); np.save('in', a)");
+    sandbox.ok("render a.cl --input in=in.npy --dump out=out.npy");
+    numpy(&sandbox, "assert np.array_equal(np.load('out.npy'), range(300001))");
+
+    sandbox.write(
+        "b.cl",
+        "kernel void k(global float *out, int width) {
+    local float tile[16][16];
+    int left = get_group_id(0) * 8, top = get_group_id(1) * 8, x = get_local_id(0), y = get_local_id(1);
+    tile[y + 4][x + 4] = x;
+    out[(top + y) * width + left + x] = tile[y + 4][x + 4];
+}",
+    );
+    assert!(sandbox.ok("check b.cl").out.contains("local=8x8"));
 }
 
 #[test]

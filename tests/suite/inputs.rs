@@ -68,13 +68,14 @@ fn an_export_shows_the_frame_for_its_time() {
 }
 
 #[test]
-fn no_frame_is_lost_from_a_clip_that_was_remuxed_or_joined() {
+fn no_frame_is_lost_from_a_clip_that_was_remuxed_joined_or_rounded() {
     let sandbox = Sandbox::with(COPY);
     ffmpeg(&sandbox, &format!("{} -pix_fmt yuv420p -crf 5 a.mkv", numbered("30", 30)));
     ffmpeg(&sandbox, "-i a.mkv -c copy a.mp4");
     ffmpeg(&sandbox, "-i a.mkv -c copy a.ts");
     sandbox.write("twice.ts", sandbox.read("a.ts").repeat(2));
-    for name in ["a.mp4", "a.ts", "twice.ts"] {
+    ffmpeg(&sandbox, &format!("{} -vf split[a][b];[a]palettegen[p];[b][p]paletteuse a.gif", numbered("12", 30)));
+    for name in ["a.mp4", "a.ts", "twice.ts", "a.gif"] {
         assert_eq!(numbers(&sandbox, &format!("--input {name} --frames 70")), Vec::from_iter((0..70).map(|n| n % 30)));
     }
     assert!(sandbox.ok("check a.cl --input twice.ts").out.contains("clip of 2.000 s"));
@@ -109,7 +110,19 @@ fn a_varying_rate_and_a_sequence_are_followed() {
     sandbox.ok("render a.cl --input in/%02d.png -o out/%d.png");
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 5);
     sandbox.fails("render a.cl --input in/%02d.png --start 99 -o in/%02d.png", 2, "would replace");
+    pattern(3, 3).save(sandbox.path("in/100.png")).unwrap();
+    sandbox.fails("render a.cl --input in/%02d.png -o b.gif", 1, "100.png: it is 3x3, but the first picture is 16x16");
     sandbox.fails("check a.cl --input a.mkv", 1, "if it is a video, this needs ffprobe: ");
+}
+
+#[test]
+fn pixel_art_stays_crisp_at_a_whole_factor() {
+    let sandbox = Sandbox::with(COPY);
+    pattern(5, 4).save(sandbox.path("small.png")).unwrap();
+    let large = sandbox.render("a.cl --input small.png --size 15x12");
+    assert!(large.enumerate_pixels().all(|(x, y, pixel)| *pixel == pattern(5, 4)[(x / 3, y / 3)]));
+    large.save(sandbox.path("large.png")).unwrap();
+    assert_eq!(sandbox.render("a.cl --input large.png --size 5x4"), pattern(5, 4));
 }
 
 #[test]

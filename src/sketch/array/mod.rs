@@ -42,9 +42,11 @@ pub struct Member {
     pub count: usize,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Array {
     pub of_type: ArrayType,
     /// As the device has them.
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
 

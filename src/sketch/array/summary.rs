@@ -49,6 +49,26 @@ impl Array {
         numbers.map(|bytes| column.scalar.decode(bytes).real())
     }
 
+    /// For each cell that differs from that of `other`, which has the same type, by how much it does. That is its largest
+    /// difference as a share of the range that the same column has in this array.
+    pub fn differences(&self, other: &Self) -> Vec<f64> {
+        let mut shares = vec![None::<f64>; self.of_type.extent.cells()];
+        for column in self.columns().iter().filter(|_| self.bytes != other.bytes) {
+            let finite = self.values(column).filter(|value| value.is_finite());
+            let (least, greatest) = finite.fold(None, |range, it| join(range, Some((it, it)))).unwrap_or_default();
+            let range = if least < greatest { greatest - least } else { greatest.abs() };
+            for (index, (own, others)) in self.values(column).zip(other.values(column)).enumerate() {
+                if own != others && !(own.is_nan() && others.is_nan()) {
+                    // A NaN on one side alone counts as infinitely far off.
+                    let share = ((own - others).abs() / range).min(f64::INFINITY);
+                    let largest = shares[index / column.count].get_or_insert(share);
+                    *largest = share.max(*largest);
+                }
+            }
+        }
+        shares.into_iter().flatten().collect()
+    }
+
     pub fn summary(&self) -> Summary {
         let mut summary =
             Summary { columns: Vec::new(), shown: None, histogram: [0; Summary::BINS], nans: 0, infinities: 0 };

@@ -136,6 +136,14 @@ impl<'a> Type<'a> {
         (fields.len() <= MAX_FIELDS).then_some(fields)
     }
 
+    /// Whether it is a scalar, or an array of them in any number of dimensions. Those make one field.
+    fn is_scalars(self) -> bool {
+        match self {
+            Self::Array(element, _) => element.is_scalars(),
+            _ => matches!(self, Self::Number(NumberType { lanes: 1, .. })),
+        }
+    }
+
     fn list_fields(self, name: &str, offset: usize, fields: &mut Vec<Field>) {
         if fields.len() > MAX_FIELDS {
             return;
@@ -148,8 +156,7 @@ impl<'a> Type<'a> {
             Self::Array(element, length) => {
                 let step = element.bytes().unwrap_or_default();
                 for index in 0..length.unwrap_or_default().min(MAX_FIELDS + 1) {
-                    let is_plain = matches!(element, Self::Number(NumberType { lanes: 1, .. }));
-                    let path = if is_plain { name.into() } else { format!("{name}[{index}]") };
+                    let path = if element.is_scalars() { name.into() } else { format!("{name}[{index}]") };
                     element.list_fields(&path, offset + index * step, fields);
                 }
             }

@@ -329,6 +329,11 @@ fn group(trace: &Trace) -> Option<[usize; 2]> {
         [Some(across), None] if trace.launch.is_linear => return Some([across, 1]),
         _ => {}
     }
+    if let [Some(across), Some(down)] = trace.tile_sides
+        && across.saturating_mul(down) <= MOST_ITEMS
+    {
+        return Some([across, down]);
+    }
     // A tile with a border around it is a little larger than its group.
     let side = |length: f64| 1usize << (length as usize).max(1).ilog2();
     let by_strides = |(index, length): &(Sum, usize)| {

@@ -107,6 +107,34 @@ pub fn feedback(outline: &Outline) -> Vec<Guess> {
     vec![guess.or(format!("input {}=FILE", resource.name))]
 }
 
+/// Gives a buffer that is filled item by item the length of the NumPy list that the same items read.
+pub fn list_lengths(outline: &Outline) -> Vec<Guess> {
+    let count = |argument: &Use| outline.resources[argument.resource?].spec.count.as_ref().map(|said| said.value);
+    let is_list = |argument: &Use| {
+        let picture = argument.resource.and_then(|index| outline.resources[index].picture.as_ref());
+        argument.facts.is_read_by_item && picture.is_some_and(|picture| picture.array().is_some())
+    };
+    let mut guesses = Vec::new();
+    for index in 0..outline.resources.len() {
+        let Some(writer) = outline.uses_of(index).find(|it| it.facts.is_written_by_item && !it.is_image()) else {
+            continue;
+        };
+        let length = outline.uses_in(writer.pass).filter(|it| is_list(it)).find_map(count);
+        let resource = &outline.resources[index];
+        let is_open = resource.spec.count.is_none() && resource.picture.is_none();
+        if let Some(length) = length.filter(|_| is_open && outline.passes[writer.pass].facts.is_linear) {
+            let reason = format!("`{}` is computed from a list of {length}", resource.name);
+            guesses.push(Guess::new(
+                Topic::Launch,
+                &writer.place,
+                reason,
+                format!("buffer {} count={length}", resource.name),
+            ));
+        }
+    }
+    guesses
+}
+
 /// Fills the buffers that are still empty: a table that loops go through with equal weights, and any other with zeros.
 pub fn tables(outline: &Outline) -> Vec<Guess> {
     let mut guesses = Vec::new();

@@ -105,7 +105,7 @@ pub fn local_memory(outline: &Outline) -> Vec<Guess> {
             let count = (ROOM / pointers / element.bytes()).clamp(across * down, 4 * across * down);
             let reason = format!("`{}` is local memory for {} items", argument.name, across * down);
             guesses.push(Guess::new(
-                Topic::Launch,
+                Topic::LocalMemory,
                 &argument.place,
                 reason,
                 format!("buffer {} count={count}", argument.name),

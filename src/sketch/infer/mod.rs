@@ -47,6 +47,8 @@ pub enum Topic {
     /// What numbers a buffer holds that nothing writes.
     Table,
     Launch,
+    /// How much `local` memory a pointer gets.
+    LocalMemory,
     Canvas,
     /// That an argument gets one of the canvas's sides.
     Side,
@@ -88,12 +90,13 @@ enum Step {
 }
 
 /// Each step sees what the earlier ones have guessed.
-const STEPS: [Step; 14] = [
+const STEPS: [Step; 15] = [
     Step::Foreign(launch::entry),
     Step::Foreign(contents::output),
     Step::Foreign(contents::input),
     Step::Always(contents::samples),
     Step::Foreign(contents::feedback),
+    Step::Foreign(contents::list_lengths),
     Step::Foreign(launch::shapes),
     Step::Foreign(launch::local_memory),
     Step::Foreign(canvas::size),

@@ -81,6 +81,9 @@ impl Plan {
             buffer.describe(canvas)
         );
         let suspects = [Topic::Launch, Topic::Layout, Topic::Side, Topic::Canvas, Topic::Value, Topic::Entry];
+        // How a buffer holds a picture has no bearing on a length that its own pragma gives.
+        let suspects: Vec<_> =
+            suspects.into_iter().filter(|&topic| topic != Topic::Layout || count.is_none()).collect();
         writers[0].place_of(index).error(match self.suspect(&suspects) {
             _ if first < 0 => finding,
             Some(guess) => guess.doubt(&finding),

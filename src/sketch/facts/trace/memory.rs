@@ -69,6 +69,11 @@ impl<'a> Tracer<'a, '_> {
                 side.get_or_insert((group / item) as usize);
             }
         }
+        for (dimension, side) in self.trace.tile_sides.iter_mut().enumerate() {
+            if let Some(factor @ 2.0..) = sum.factor_of(Atom::GroupId(dimension)) {
+                side.get_or_insert(factor as usize);
+            }
+        }
     }
 
     /// `value` after a conversion to `of_type`.

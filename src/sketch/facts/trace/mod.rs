@@ -43,6 +43,8 @@ pub struct Trace {
     pub local_indices: Vec<(Sum, usize)>,
     /// For each dimension, the constant that multiplies the group's id where the local id is added.
     pub group_sides: [Option<usize>; 2],
+    /// The same, whether or not the local id is added there. It is how far one group's tile is from the next.
+    pub tile_sides: [Option<usize>; 2],
     /// The name of the first variable that holds the id in the first dimension.
     pub first_id_name: Option<String>,
     /// The first read of an image at integer coordinates through a sampler that the code declares.
