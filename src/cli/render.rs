@@ -49,6 +49,8 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
     let dumps = Dump::prepare(&args.dump, frames.plan(), &inputs, &**embedder)?;
     let encoder: Option<Box<dyn Encoder>> = match (&file, stream) {
         (Some((format, (staging, name))), _) => {
+            // A sequence must not add to the one that it is made from.
+            staging.spare(&inputs, [name.clone()].into_iter())?;
             staging.spare(&inputs, format.names(name, &clip))?;
             Some(format.encoder(staging, name, &clip)?)
         }

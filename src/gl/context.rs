@@ -24,7 +24,6 @@ pub struct Gl {
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum WindowApi {
-    #[cfg_attr(target_os = "macos", expect(dead_code))]
     Egl,
     #[cfg(all(unix, not(target_os = "macos")))]
     Glx,

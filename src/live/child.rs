@@ -19,7 +19,7 @@ pub fn take_output() -> Result<File> {
 pub fn listen<T: DeserializeOwned + Send + 'static>(
     clean_up: impl FnOnce() + Send + 'static,
 ) -> Result<crossbeam_channel::Receiver<T>> {
-    system::leave_interrupts_to_parent().map_err(Error::io("handle Ctrl-C"))?;
+    system::defer_to_parent().map_err(Error::io("handle Ctrl-C"))?;
     let (sender, receiver) = crossbeam_channel::unbounded();
     let mut input = system::take_input().map_err(Error::io("read standard input"))?;
     thread::spawn(move || {

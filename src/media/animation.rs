@@ -61,11 +61,12 @@ fn png_delays(file: BufReader<File>) -> Result<(Size, Vec<f64>), png::DecodingEr
 }
 
 /// A steady rate that misses no frame. If the delays have a common step that a GIF can show, it is the rate of that.
+/// Otherwise it is fast enough for the timing to stay nearly right.
 fn rate(delays: &[f64]) -> f64 {
     let shortest = delays.iter().copied().fold(f64::INFINITY, f64::min);
     let divides_all = |step: &f64| delays.iter().all(|delay| (delay / step - (delay / step).round()).abs() < 1e-6);
     let mut steps = (1..).map(|parts| shortest / f64::from(parts)).take_while(|&step| step > 0.0199);
-    1.0 / steps.find(divides_all).unwrap_or(shortest)
+    1.0 / steps.find(divides_all).unwrap_or(shortest.min(0.02))
 }
 
 /// Makes `delays` equal if they are only one steady rate, rounded to the format's `unit`. A GIF has 80 and 90 ms for 12 fps.
@@ -128,7 +129,7 @@ mod tests {
     #[test]
     fn the_rate_keeps_every_frame() {
         for (delays, rate) in
-            [(&[0.1, 0.5][..], 10.0), (&[0.1, 0.15], 20.0), (&[0.03, 0.04], 100.0 / 3.0), (&[0.01; 2], 100.0)]
+            [(&[0.1, 0.5][..], 10.0), (&[0.1, 0.15], 20.0), (&[0.03, 0.04], 50.0), (&[0.01; 2], 100.0)]
         {
             assert!((super::rate(delays) - rate).abs() < 1e-9, "{delays:?}");
         }

@@ -8,7 +8,7 @@ use std::{
 
 use super::ffmpeg::Job;
 
-/// A file that is longer than twice this has only its last seconds read to find its end.
+/// A file that is longer than twice this has only its first and last seconds read.
 const TAIL_SECONDS: f64 = 10.0;
 
 /// The entries of one section of ffprobe's flat output.
@@ -35,12 +35,15 @@ pub struct Description {
 }
 
 /// When a stream begins and ends, in the seconds of its own timestamps.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Span {
     pub start: f64,
     pub end: f64,
-    /// Without timestamps, or with ones that start again as in two joined files, its frames can only be counted from the first.
-    pub has_timestamps: bool,
+    /// The time from one packet to the next where they come fastest, if there are several.
+    pub spacing: Option<f64>,
+    /// When each packet begins, from 0. It is given only if their own timestamps are missing, as in an AVI, or start
+    /// again, as in two joined files. The frames must then be counted from the first.
+    pub counted: Option<Vec<f64>>,
 }
 
 impl Description {
@@ -81,13 +84,14 @@ impl Description {
             index,
             start: stream.number("start_time").unwrap_or(0.0),
             usual_duration,
+            reordering: stream.number("has_b_frames").unwrap_or(0.0).min(16.0) as usize,
             is_video: stream.text("codec_type") == "video",
             may_be_joined: self.format.text("format_name").starts_with("mpeg"),
         };
         let length = self.format.number("duration").unwrap_or(0.0);
         if length > 2.0 * TAIL_SECONDS && !scan.may_be_joined {
-            let tail = format!("-read_intervals {}%", scan.start + length - TAIL_SECONDS);
-            if let Ok(Some(span @ Span { has_timestamps: true, .. })) = scan.run(&tail) {
+            let tail = format!("-read_intervals %+{TAIL_SECONDS},{}%", scan.start + length - TAIL_SECONDS);
+            if let Ok(Some(span @ Span { counted: None, .. })) = scan.run(&tail) {
                 return Ok(span);
             }
         }
@@ -101,6 +105,8 @@ struct Scan<'a> {
     index: usize,
     start: f64,
     usual_duration: f64,
+    /// By how many packets the times of decoding lag behind those of showing.
+    reordering: usize,
     is_video: bool,
     /// Whether its format lets files be joined end to end, so that its timestamps may start again.
     may_be_joined: bool,
@@ -117,9 +123,10 @@ impl Scan<'_> {
             .options("-show_entries packet=pts_time,dts_time,duration_time,flags -of csv=p=0")
             .input(self.path)
             .start()?;
-        let mut count = 0u64;
+        let mut shown_times = Vec::new();
+        let mut counted = Vec::<f64>::new();
         let mut has_timestamps = true;
-        let mut last_decoded = f64::NEG_INFINITY;
+        let mut last_decoded = None;
         let mut end = start;
         for line in ffprobe.output().lines() {
             let line = line?;
@@ -128,26 +135,40 @@ impl Scan<'_> {
             if flags.contains('D') {
                 continue;
             }
-            count += 1;
             match shown.parse::<f64>() {
                 Ok(time) => {
+                    shown_times.push(time);
                     end = end.max(time + duration.parse().ok().filter(|&it| it > 0.0).unwrap_or(usual_duration));
                 }
                 Err(_) => has_timestamps = false,
             }
-            if let (Ok(time), true) = (decoded.parse(), self.may_be_joined) {
-                has_timestamps &= time >= last_decoded;
-                last_decoded = time;
-            }
+            let decoded = decoded.parse::<f64>().ok();
+            let step = decoded.zip(std::mem::replace(&mut last_decoded, decoded)).map(|(now, before)| now - before);
+            has_timestamps &= !self.may_be_joined || step.is_none_or(|step| step >= 0.0);
+            counted
+                .push(counted.last().map_or(0.0, |last| last + step.filter(|&it| it > 0.0).unwrap_or(usual_duration)));
         }
         // The place where two files are joined counts as a broken packet.
         let outcome = ffprobe.finish();
         if has_timestamps || !self.may_be_joined {
             outcome?;
         }
-        if !has_timestamps {
-            end = end.max(start + count as f64 * usual_duration);
+        shown_times.sort_by(f64::total_cmp);
+        let spacing = spacing(if has_timestamps { &shown_times } else { &counted });
+        if let (false, Some(&last)) = (has_timestamps, counted.last()) {
+            let period = spacing.unwrap_or(usual_duration);
+            counted.extend((1..=self.reordering).map(|later| last + later as f64 * period));
+            let first = counted[self.reordering];
+            end = start + counted[counted.len() - 1] - first + period;
+            counted = counted[self.reordering..].iter().map(|time| time - first).collect();
         }
-        Ok((end > start).then_some(Span { start, end, has_timestamps }))
+        Ok((end > start).then(|| Span { start, end, spacing, counted: (!has_timestamps).then_some(counted) }))
     }
+}
+
+/// A gap between neighbouring `times` that only a tenth of the gaps are shorter than.
+fn spacing(times: &[f64]) -> Option<f64> {
+    let mut gaps: Vec<_> = times.array_windows().map(|[one, next]| next - one).filter(|&gap| gap > 0.0).collect();
+    gaps.sort_by(f64::total_cmp);
+    gaps.get(gaps.len() / 10).copied()
 }

@@ -21,6 +21,8 @@ use crate::Size;
 
 /// How far before the wanted time a seek first aims, so as to get the frame that is showing then.
 const FIRST_LEAD: f64 = 0.25;
+/// What ffmpeg takes a stream to have if nothing says otherwise.
+const USUAL_RATE: f64 = 25.0;
 /// How many seconds late a frame's stamp can be, and still count as on time.
 const MOST_JITTER: f64 = 0.003;
 /// Each frame's own timestamp is printed, in microseconds.
@@ -38,8 +40,8 @@ pub struct Video {
     /// How long after the start of the file that is, which is what a seek counts from.
     delay: f64,
     rate: f64,
-    /// Without them, its frames are counted from the first.
-    has_timestamps: bool,
+    /// When each frame begins, if their own timestamps are of no use.
+    counted: Option<Vec<f64>>,
     /// The option that chooses a decoder other than the usual one.
     decoder: String,
 }
@@ -53,13 +55,18 @@ fn shown_size(stream: &Section) -> Size {
     if is_on_its_side { Size::new(height, width) } else { Size::new(width, height) }
 }
 
-/// The rate that the stream is meant to have or, if its frames come at varying times, their mean rate.
-fn rate(stream: &Section) -> f64 {
-    let sound = |key| stream.number(key).filter(|rate| (0.001..=1000.0).contains(rate));
-    match (sound("r_frame_rate"), sound("avg_frame_rate")) {
-        (Some(nominal), Some(mean)) if (nominal / mean - 1.0).abs() < 0.01 => nominal,
-        (nominal, mean) => mean.or(nominal).unwrap_or(25.0),
-    }
+/// The rates that the header of `stream` gives: the one that it is meant to have, and its mean.
+fn stated_rates(stream: &Section) -> impl Iterator<Item = f64> {
+    let rates = ["r_frame_rate", "avg_frame_rate"].into_iter().filter_map(|key| stream.number(key));
+    rates.filter(|rate| (0.001..=1000.0).contains(rate))
+}
+
+/// A rate that keeps the pictures of `stream` where they come with this `spacing`. A header's is the more exact, but
+/// may be that of the fields, or a mean over a screen recording's long pauses.
+fn rate(stream: &Section, spacing: Option<f64>) -> f64 {
+    let fits = |rate: &f64| spacing.is_none_or(|spacing| (1.0 / rate - spacing).abs() <= (0.15 * spacing).max(0.0011));
+    let measured = || spacing.map_or(USUAL_RATE, |spacing| ((100.0 / spacing).round() / 100.0).clamp(0.01, 240.0));
+    stated_rates(stream).find(fits).unwrap_or_else(measured)
 }
 
 /// The time of a frame that is stamped with these `seconds`. Stamps are rounded, and a camera's are a little unsteady.
@@ -83,8 +90,9 @@ impl Video {
             return Err(io::Error::other("ffmpeg finds no picture in it that it can decode"));
         }
         let size = still::check_size(shown_size(stream))?;
-        let rate = rate(stream);
-        let span @ Span { start, end, has_timestamps } = description.span(path, index, 1.0 / rate)?;
+        let span = description.span(path, index, 1.0 / stated_rates(stream).next().unwrap_or(USUAL_RATE))?;
+        let Span { start, end, spacing, .. } = span;
+        let rate = rate(stream, spacing);
         // Matroska rounds its times to milliseconds, and that error would grow with each loop.
         let tick = stream.number("time_base").filter(|&tick| tick <= 0.001).unwrap_or(0.0);
         let in_whole_frames = ((end - start) * rate).round().max(1.0) / rate;
@@ -101,7 +109,7 @@ impl Video {
             start,
             delay: start - description.format.number("start_time").unwrap_or(0.0),
             rate,
-            has_timestamps,
+            counted: span.counted.clone(),
             decoder: decoder.into(),
         };
         Ok(Clip {
@@ -118,7 +126,7 @@ impl Video {
     pub(super) fn decode(&self, position: f64, size: Size) -> io::Result<Decoder> {
         // A frame can show for any length of time, so a seek that lands too late is made again from further back.
         let mut lead = FIRST_LEAD;
-        while self.has_timestamps && lead < position {
+        while self.counted.is_none() && lead < position {
             let mut frames = self.frames_from(Some(position - lead), size)?.peekable();
             if matches!(frames.peek(), Some(Ok(first)) if first.start <= position) {
                 return Ok(Box::new(frames));
@@ -133,7 +141,7 @@ impl Video {
         let scale = format!("scale={}:{}:flags=area+accurate_rnd+full_chroma_int", size.width, size.height);
         let (sender, timestamps) = mpsc::channel();
         let ffmpeg = Job::new("ffmpeg")
-            .options(if self.has_timestamps { "-xerror -copyts" } else { "" })
+            .options(if self.counted.is_none() { "-xerror -copyts" } else { "" })
             .options(&format!("-reinit_filter 0 {seek} {}", self.decoder))
             .input(&self.path)
             .options(&format!("-map 0:{} -vf {scale},format=rgba,{PRINT_TIMES},{KEEP_EVERY_FRAME}", self.stream))
@@ -155,7 +163,7 @@ struct Frames {
     timestamps: Receiver<Option<i64>>,
     video: Video,
     size: Size,
-    count: u64,
+    count: usize,
 }
 
 impl Frames {
@@ -165,12 +173,12 @@ impl Frames {
         };
         let timestamp = self.timestamps.recv_timeout(PATIENCE).map_err(|_| stalled())?;
         self.ffmpeg.check_input()?;
-        let Video { has_timestamps, rate, start, .. } = self.video;
-        let start = match (has_timestamps, timestamp) {
-            (false, _) => self.count as f64 / rate,
-            (true, Some(microseconds)) => without_jitter(microseconds as f64 / 1e6 - start, rate),
-            (true, None) => return Err(io::Error::other("one of its frames has no time")),
+        let start = match (&self.video.counted, timestamp) {
+            (Some(starts), _) => starts.get(self.count).copied().unwrap_or(f64::INFINITY),
+            (None, Some(microseconds)) => microseconds as f64 / 1e6 - self.video.start,
+            (None, None) => return Err(io::Error::other("one of its frames has no time")),
         };
+        let start = without_jitter(start, self.video.rate);
         self.count += 1;
         let picture = RgbaImage::from_raw(self.size.width, self.size.height, bytes).expect("it is a whole frame");
         Ok(Some(Timed { start, picture: picture.into() }))

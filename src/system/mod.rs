@@ -16,7 +16,7 @@ pub mod tools;
 #[cfg(feature = "window")]
 pub use native::{crash, own_program, same_name};
 #[cfg(feature = "cli")]
-pub use native::{exit, leave_interrupts_to_parent, on_interrupt, redirect, take_input};
+pub use native::{defer_to_parent, exit, on_interrupt, redirect, take_input};
 
 /// Has each large block go back to the system when it is freed. glibc otherwise keeps the most that each thread has
 /// ever held, so that a window's memory creeps up with every resize and every clip.

@@ -74,7 +74,7 @@ pub fn on_interrupt(handler: impl Fn() + Send + Sync + 'static) -> io::Result<()
 
 /// Ctrl-C reaches every process of the terminal, and it is the parent that decides what becomes of this one.
 #[cfg(feature = "cli")]
-pub fn leave_interrupts_to_parent() -> io::Result<()> {
+pub fn defer_to_parent() -> io::Result<()> {
     signal_hook::flag::register(SIGINT, std::sync::Arc::default()).map(drop)
 }
 

@@ -18,6 +18,10 @@ use windows_sys::Win32::System::{
     Console::{
         CTRL_CLOSE_EVENT, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, SetConsoleCtrlHandler, SetStdHandle,
     },
+    Diagnostics::Debug::{
+        EXCEPTION_EXECUTE_HANDLER, EXCEPTION_POINTERS, SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX, SetErrorMode,
+        SetUnhandledExceptionFilter,
+    },
     Threading::{GetCurrentProcess, TerminateProcess},
 };
 
@@ -102,9 +106,19 @@ pub fn on_interrupt(handler: impl Fn() + Send + Sync + 'static) -> io::Result<()
     if unsafe { SetConsoleCtrlHandler(Some(hear), 1) } == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
 
-/// Ctrl-C reaches every process of the console, and it is the parent that decides what becomes of this one.
+/// Leaves it to the parent to answer Ctrl-C, which reaches every process of the console, and to report a crash, for
+/// which Windows would otherwise open a dialog and wait.
 #[cfg(feature = "cli")]
-pub fn leave_interrupts_to_parent() -> io::Result<()> {
+pub fn defer_to_parent() -> io::Result<()> {
+    /// This answer ends the process with the exception's code.
+    extern "system" fn end_at_once(_: *const EXCEPTION_POINTERS) -> i32 {
+        EXCEPTION_EXECUTE_HANDLER
+    }
+    // SAFETY: these only set flags of the process, and a filter that has the right signature.
+    unsafe {
+        SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+        SetUnhandledExceptionFilter(Some(end_at_once));
+    }
     // SAFETY: with no handler, this only sets a flag of the process.
     if unsafe { SetConsoleCtrlHandler(None, 1) } == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }

@@ -93,7 +93,7 @@ fn values_that_the_picture_hides_are_compared() {
         "#pragma pixcl buffer out count=50\n#pragma pixcl tune TERMS 20000,1
 kernel void k(global float *out) {
     float sum = 300.0f + get_global_id(0);
-    for (int term = 0; term < TERMS; term++) sum += fabs(sin(sum));
+    for (int term = 0; term < TERMS; term++) sum += 1.0f + fabs(sin(sum));
     out[get_global_id(0)] = sum;
 }",
     );

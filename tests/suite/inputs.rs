@@ -75,7 +75,8 @@ fn no_frame_is_lost_from_a_clip_that_was_remuxed_joined_or_rounded() {
     ffmpeg(&sandbox, "-i a.mkv -c copy a.ts");
     sandbox.write("twice.ts", sandbox.read("a.ts").repeat(2));
     ffmpeg(&sandbox, &format!("{} -vf split[a][b];[a]palettegen[p];[b][p]paletteuse a.gif", numbered("12", 30)));
-    for name in ["a.mp4", "a.ts", "twice.ts", "a.gif"] {
+    ffmpeg(&sandbox, "-i a.mp4 -c copy a.avi");
+    for name in ["a.mp4", "a.ts", "twice.ts", "a.gif", "a.avi"] {
         assert_eq!(numbers(&sandbox, &format!("--input {name} --frames 70")), Vec::from_iter((0..70).map(|n| n % 30)));
     }
     assert!(sandbox.ok("check a.cl --input twice.ts").out.contains("clip of 2.000 s"));
@@ -101,6 +102,13 @@ fn a_varying_rate_and_a_sequence_are_followed() {
         let expected: Vec<_> = (start..start + 17).map(u64::isqrt).collect();
         assert_eq!(numbers(&sandbox, &format!("--input a.mkv --fps 10 --start {start} --frames 17")), expected);
     }
+    // A screen recording has no frames while nothing moves.
+    for name in ["gap.mp4", "gap.avi"] {
+        let gap = "-vf select=lt(n\\,10)+gte(n\\,50) -vsync vfr -c:v libx264 -crf 5";
+        ffmpeg(&sandbox, &format!("{} {gap} {name}", numbered("30", 60)));
+        let expected: Vec<_> = (0..70).map(|n| if (10..50).contains(&n) { 9 } else { n % 60 }).collect();
+        assert_eq!(numbers(&sandbox, &format!("--input {name} --frames 70")), expected, "{name}");
+    }
     fs::create_dir(sandbox.path("in")).unwrap();
     ffmpeg(&sandbox, &format!("{} -start_number 98 in/%02d.png", numbered("10", 5)));
     ffmpeg(&sandbox, &format!("{} a.apng", numbered("10", 5)));
@@ -109,6 +117,7 @@ fn a_varying_rate_and_a_sequence_are_followed() {
     assert_eq!(numbers(&sandbox, "--input a.apng --frames 3"), [0, 1, 2]);
     sandbox.ok("render a.cl --input in/%02d.png -o out/%d.png");
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 5);
+    sandbox.fails("render a.cl --input in/%02d.png -o in/%02d.png", 2, "would replace");
     sandbox.fails("render a.cl --input in/%02d.png --start 99 -o in/%02d.png", 2, "would replace");
     pattern(3, 3).save(sandbox.path("in/100.png")).unwrap();
     sandbox.fails("render a.cl --input in/%02d.png -o b.gif", 1, "100.png: it is 3x3, but the first picture is 16x16");
