@@ -30,20 +30,27 @@ pub fn all() {
     }
     header(&COLUMNS);
     let pixcl = |line: &str| time(&mut sandbox.command(line));
-    let frames = std::env::var("PIXCL_CLIP_FRAMES").map_or(300, |text| text.parse().unwrap());
-    for (size, frames) in [("3840x2160", frames / 5), ("1913x1069", frames / 2), ("1920x1080", frames)] {
+    let mut slowest = Duration::ZERO;
+    for (size, frames) in [("3840x2160", 60), ("1913x1069", 150), ("1920x1080", 300)] {
         let even = size.replace("1913x1069", "1914x1070");
         write_clip(&sandbox, "in.mp4", &even, frames);
         let render = format!("render a.cl --input in.mp4 --size {size} --frames {frames}");
-        let mut decode = || ffmpeg(&sandbox, &format!("-i in.mp4 -s {size} -pix_fmt rgba -f rawvideo -"));
-        let times = best(2, [&mut || pixcl(&format!("{render} -o -")), &mut decode]);
-        row(&format!("{frames} frames of {size}, as raw bytes"), "ffmpeg decodes them", times);
+        let flags = "-sws_flags area+accurate_rnd+full_chroma_int";
+        let mut decode = || ffmpeg(&sandbox, &format!("-i in.mp4 {flags} -s {size} -pix_fmt rgba -f rawvideo -"));
+        let mut kernels = || pixcl(&format!("render a.cl --size {size} --frames {frames} -o -"));
+        let [ours, decode, kernels] = best(1, [&mut || pixcl(&format!("{render} -o -")), &mut decode, &mut kernels]);
+        slowest = decode.max(kernels);
+        row(
+            &format!("{frames} frames of {size}, as raw bytes"),
+            "The slower of decoding and the kernels",
+            [ours, slowest],
+        );
     }
 
     ffmpeg(&sandbox, "-i in.mp4 in.y4m");
-    let mut encode = || ffmpeg(&sandbox, "-i in.y4m -c:v libx264 -crf 16 -tune animation theirs.mp4");
+    let mut encode = || slowest.max(ffmpeg(&sandbox, "-i in.y4m -c:v libx264 -crf 16 -tune animation theirs.mp4"));
     let times = best(1, [&mut || pixcl("render a.cl --input in.mp4 -o ours.mp4"), &mut encode]);
-    row("The 1920x1080 clip as an MP4", "ffmpeg only encodes it", times);
+    row("The 1920x1080 clip as an MP4", "The slowest of those and encoding", times);
 
     sandbox.ok("render a.cl --input in.mp4 --size 640x360 --palette db32 -o sample.png");
     ffmpeg(&sandbox, "-i sample.png -vf palettegen=max_colors=32:reserve_transparent=0 palette.png");

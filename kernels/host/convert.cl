@@ -1,7 +1,8 @@
 // Turns an image or a buffer into the picture, through the palette if there is one. It follows padding.cl and pixcl.h.
 
 // `mapping` has the number of colours, the side of the dither, the number of banks in `matches`, and 1 if NaN and
-// infinity are to stand out. `palette` holds the colours, then the same in OKLab.
+// infinity are to stand out. `palette` holds the colours, then the same in OKLab, where `w` has the colour's
+// three bytes, or is 0 if it is transparent.
 // `matches` remembers what `best_match` found, in banks of 2^20 entries.
 // `range` has the values that are black and white, then 1 if alpha is to be kept, and then the dither's strength.
 #define FINISH_PARAMS \
@@ -18,7 +19,10 @@ float4 ranged(float4 value, float4 range, int is_loud) {
 kernel void prepare_palette(global float4 *palette, int count) {
     PIXCL_GUARD
     int i = get_global_id(0);
-    palette[count + i] = (float4)(px_to_oklab(palette[i].xyz), palette[i].w);
+    uint3 bytes = convert_uint3_rte(255.0f * palette[i].xyz);
+    // The top byte only makes this an ordinary float, which no device flushes to zero.
+    float packed = as_float(bytes.x | bytes.y << 8 | bytes.z << 16 | 0x40000000u);
+    palette[count + i] = (float4)(px_to_oklab(palette[i].xyz), palette[i].w == 0.0f ? 0.0f : packed);
 }
 
 bool is_grey(float3 lab) {
@@ -90,11 +94,10 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
     return low | high << 10 | (1 + convert_uint_rte(64.0f * share)) << 20;
 }
 
-float4 finish(float4 colour, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
+// The index of the palette's colour for this item's pixel, whose red, green and blue are `bytes`.
+__attribute__((always_inline))
+uint choose(uint3 bytes, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
     int count = mapping.x, dither = mapping.y;
-    if (count == 0) return colour;
-    // Adding 2^23 rounds to the nearest whole number, which CPU drivers are slow to do in a conversion.
-    uint3 bytes = as_uint3(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f + 0x1p23f) & 255u;
     // Each channel's top bit, and one more of blue, go in the entry and choose the bank. The rest choose the entry.
     uint tag = bytes.x >> 7 | bytes.y >> 7 << 1 | bytes.z >> 6 << 2;
     uint place = ((bytes.x & 127) << 13 | (bytes.y & 127) << 6 | (bytes.z & 63)) ^ tag * 0x11111;
@@ -104,7 +107,13 @@ float4 finish(float4 colour, global const float4 *palette, int4 mapping, global 
     if (match == 0 || match >> 28 != tag) matches[place] = match = best_match(bytes, palette, count, dither) | tag << 28;
     // A weaker dither keeps its thresholds nearer to a half, so that it shows only where two colours meet.
     bool second = (match >> 20 & 127) - 1 > 32.0f + 64.0f * strength * (px_bayer(px_pixel(), dither) - 0.5f);
-    return (float4)(palette[match >> (second ? 10 : 0) & 1023].xyz, colour.w);
+    return match >> (second ? 10 : 0) & 1023;
+}
+
+float4 finish(float4 colour, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
+    if (mapping.x == 0) return colour;
+    uint3 bytes = convert_uint3_rte(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f);
+    return (float4)(palette[choose(bytes, palette, mapping, matches, strength)].xyz, colour.w);
 }
 
 constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
@@ -130,12 +139,13 @@ kernel void from_signed(FINISH_PARAMS, read_only image2d_t image) {
     FINISH(convert_float4(read_imagei(image, nearest, stretched(get_image_dim(image)))));
 }
 
-// `from_floats` for the bytes of an RGBA8 image of the screen's size, which it changes in place.
-kernel void in_place(FINISH_PARAMS, global uchar4 *pixels) {
+// Maps the bytes of an RGBA8 picture of the screen's size to the palette, in place.
+kernel void in_place(FINISH_PARAMS, global uint *pixels) {
     PIXCL_GUARD
-    global uchar4 *pixel = pixels + get_global_id(1) * get_global_size(0) + get_global_id(0);
-    float4 value = ranged(convert_float4(*pixel) * (1.0f / 255.0f), range, 0);
-    *pixel = convert_uchar4(255.0f * clamp(finish(value, palette, mapping, matches, range.w), 0.0f, 1.0f) + 0.5f);
+    global uint *pixel = pixels + get_global_id(1) * get_global_size(0) + get_global_id(0);
+    uint3 bytes = (uint3)(*pixel, *pixel >> 8, *pixel >> 16) & 255u;
+    uint colour = as_uint(palette[mapping.x + choose(bytes, palette, mapping, matches, range.w)].w);
+    *pixel = (colour & 0xffffffu) | (range.z != 0.0f ? *pixel & 0xff000000u : 0xff000000u);
 }
 
 // The scalar at `index`. The host defines a SCALAR_ macro for each kind.

@@ -147,7 +147,7 @@ impl Converter {
         kernel.launch(queue, items, Some(groups::choose(&self.context, kernel, items)?))
     }
 
-    /// Converts by way of a buffer. PoCL copies a whole image much faster than a kernel can read and write it.
+    /// Maps to the palette by way of a buffer. PoCL copies a whole image much faster than a kernel can read and write it.
     fn map_as_bytes(&self, queue: &ocl::Queue, source: &Image, arguments: &[Arg], target: &Image) -> Result<()> {
         let length = 4 * target.size.area();
         let fitting = self.scratch.take().filter(|buffer| buffer.bytes == length);
@@ -186,7 +186,8 @@ impl Converter {
             Arg::Mem(source.mem()),
         ];
         let kernels = self.kernels()?;
-        if let (Allocation::Image(image), Look::Picture) = (source, look)
+        if let Allocation::Image(image) = source
+            && (colour_count > 0 && resource.range.is_none())
             && (image.format, image.size) == (Format::Rgba8, target.size)
             && self.context.device.is_pocl()
         {

@@ -97,6 +97,13 @@ impl Runner {
         Ok(reports)
     }
 
+    /// About how many bytes a search for NaNs reads in one frame. The screen counts as floats.
+    pub(super) fn search_bytes(&self) -> usize {
+        let written = self.plan.passes.iter().flat_map(|pass| &pass.writes).filter(|&&index| index != self.plan.screen);
+        let bytes: usize = written.map(|&index| self.plan.resources[index].shape.bytes(self.canvas)).sum();
+        bytes + Format::Rgba32F.pixel_bytes() * self.canvas.area()
+    }
+
     fn report_nans(&self, pass: &Pass, moment: &Moment, reports: &mut Vec<NanReport>) -> Result<()> {
         for &resource in &pass.writes {
             let is_known = reports.iter().any(|report| report.resource == resource);

@@ -37,11 +37,11 @@ pub enum NanSearch {
 }
 
 impl NanSearch {
-    /// Whether it takes the frame that follows `count` others on this `canvas`.
-    fn takes(self, count: u64, canvas: Size, is_last: bool) -> bool {
-        const PIXELS_AT_START: u64 = 1 << 21;
+    /// Whether it takes the frame that follows `count` others, if that means reading this many `bytes`.
+    fn takes(self, count: u64, bytes: usize, is_last: bool) -> bool {
+        const BYTES_AT_START: usize = 32 << 20;
         const PERIOD: u64 = 1024;
-        let first_few = (PIXELS_AT_START / canvas.area() as u64).min(64);
+        let first_few = (BYTES_AT_START / bytes.max(1)).min(64) as u64;
         match self {
             Self::Never => false,
             Self::Sampled => is_last || count < first_few || count.is_multiple_of(PERIOD),
@@ -76,6 +76,8 @@ pub struct Frames {
     warnings: Vec<Diagnostic>,
     patience: Patience,
     nan_search: NanSearch,
+    /// About how much a search of one frame reads.
+    search_bytes: usize,
     /// The resources whose NaNs have been reported.
     has_nans: BTreeSet<usize>,
     /// How many frames have been computed.
@@ -121,6 +123,7 @@ impl Frames {
             pending: VecDeque::new(),
             spare: Vec::new(),
             target: Image::new(&runner.context, runner.canvas, Format::Rgba8)?,
+            search_bytes: runner.search_bytes(),
             runner,
             pool: Pool::default(),
             moment,
@@ -210,7 +213,7 @@ impl Frames {
 
     fn compute(&mut self) -> Result<()> {
         let is_last = self.moment.time.frame + 1 == self.end;
-        if self.nan_search.takes(self.computed, self.size(), is_last) {
+        if self.nan_search.takes(self.computed, self.search_bytes, is_last) {
             self.examine(Scrutiny::BoundsAndNans)?;
         } else if self.computed == 0 {
             self.examine(Scrutiny::Bounds)?;

@@ -72,7 +72,7 @@ fn the_gallery_and_the_manual_look_alike() {
             let differing = pairs.filter(|(one, other)| (0..4).any(|at| one[at].abs_diff(other[at]) > 4)).count();
             println!("{sketch} on {library}: {differing} pixels differ visibly");
             // Rounding moves an edge or a dither's threshold here and there.
-            if differing * 200 > picture.len() {
+            if differing * 100 > picture.pixels().len() {
                 wrong.push(format!("{sketch} on {library}"));
             }
         }
