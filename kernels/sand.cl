@@ -15,12 +15,13 @@ enum { AIR, STONE, SAND };
 constant uint sands[8] = {0xffe6a7, 0xffbd59, 0xf5834a, 0xdb4f61, 0x9e4187, 0x5f58ad, 0x3fa3bd, 0x8fe0c4};
 constant uint walls[4] = {0x100e26, 0x171433, 0x1e1a40, 0x27214d};
 
-kernel void build(write_only image2d_t grid, float2 resolution) {
-    // Staggered rows of ledges, so that what spills from one lands on the next.
-    float2 p = convert_float2(px_pixel()) / resolution * (float2)(3.0f, 3.6f);
-    int row = (int)p.y;
-    float along = fabs(px_fract(p.x + 0.5f * (row - 1)) - 0.5f);
-    bool ledge = (row == 1 || row == 2) && p.y - row < 0.12f && along < 0.09f + 0.12f * row;
+kernel void build(write_only image2d_t grid, int2 resolution) {
+    // Staggered rows of ledges, so that what spills from one lands on the next. Their edges fall on whole pixels,
+    // where a float's division would round one way on one device and the other way on another.
+    int2 p = px_pixel();
+    int down = 360 * p.y / resolution.y, row = down / 100;
+    int along = abs((6 * p.x + resolution.x * (row + 1)) % (2 * resolution.x) - resolution.x);
+    bool ledge = (row == 1 || row == 2) && down % 100 < 12 && 50 * along < resolution.x * (9 + 12 * row);
     write_imageui(grid, px_pixel(), (uint4)(ledge ? STONE : AIR));
 }
 
