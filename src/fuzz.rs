@@ -150,6 +150,14 @@ fn read_array(header: &str) {
     assert!(!said.is_empty());
 }
 
+#[test]
+fn a_header_that_would_take_long_to_parse_is_refused() {
+    for text in ["{".repeat(13), "[(')]',".repeat(40)] {
+        let file = [npy::MAGIC, &[1, 0], &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat();
+        assert_eq!(npy::Header::parse(&file).unwrap_err(), "its header is past the limit");
+    }
+}
+
 fn read_swatches(text: &str) {
     for extension in ["ase", "aco", "act", "pal"] {
         if let Some(Ok(colours)) = palette::binary::read(extension, text.as_bytes()) {

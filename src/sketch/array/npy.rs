@@ -12,9 +12,10 @@ use crate::{
 };
 
 pub const MAGIC: &[u8] = b"\x93NUMPY";
-/// NumPy's own limit. A header is parsed by recursion, so a long one could use up the stack.
+/// NumPy's own limit.
 const MAX_HEADER: usize = 10_000;
-const MAX_NESTING: usize = 16;
+/// The parser's time doubles with each level of brackets, and grows faster still with braces.
+const MAX_NESTING: usize = 10;
 
 /// What a file's header says.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,15 +86,37 @@ fn list_fields(dtype: &DType, name: &str, mut offset: usize, count: usize, field
     }
 }
 
+/// Whether the header of `file` is short and shallow enough to be parsed quickly.
+fn is_within_limits(file: &[u8]) -> bool {
+    let (length, rest) = match *file.get(MAGIC.len()..).unwrap_or_default() {
+        [1, _, low, high, ref rest @ ..] => (u16::from_le_bytes([low, high]).into(), rest),
+        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]) as usize, rest),
+        _ => return true,
+    };
+    let mut depth = 0usize;
+    let mut quote = None;
+    for &byte in rest.iter().take(length.min(MAX_HEADER)) {
+        match (quote, byte) {
+            (Some(open), _) if byte == open => quote = None,
+            (Some(_), _) => {}
+            (None, b'\'' | b'"') => quote = Some(byte),
+            (None, b'{') if depth > 0 => return false,
+            (None, b'{' | b'[' | b'(') => depth += 1,
+            (None, b'}' | b']' | b')') => depth = depth.saturating_sub(1),
+            (None, _) => {}
+        }
+        // An escape could hide the end of a string.
+        if depth > MAX_NESTING || byte == b'\\' {
+            return false;
+        }
+    }
+    length <= MAX_HEADER
+}
+
 impl Header {
     /// Reads the header of `file`, and checks that the items are all there.
     pub fn parse(file: &[u8]) -> Result<Self, String> {
-        let text = file.split(|&byte| byte == b'}').next().unwrap_or_default();
-        let depths = text.iter().scan(0usize, |depth, byte| {
-            *depth = (*depth + usize::from(b"([{".contains(byte))).saturating_sub(usize::from(b")]".contains(byte)));
-            Some(*depth)
-        });
-        if text.len() > MAX_HEADER || depths.max() > Some(MAX_NESTING) {
+        if !is_within_limits(file) {
             return Err("its header is past the limit".into());
         }
         let mut rest = file;
