@@ -135,23 +135,23 @@ fn numpy(sandbox: &Sandbox, program: &str) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
-#[test]
-fn arrays_go_to_numpy_and_back() {
-    let sandbox = Sandbox::with(
+pub fn arrays_make_the_round_trip(sandbox: &Sandbox) {
+    sandbox.write(
+        "a.cl",
         "typedef struct { float3 pos; int age; uchar tag[2]; } Ant;
-kernel void k(global Ant *ants, global const double *heat, read_only image2d_t tint, global float4 *screen, int width) {
+kernel void k(global Ant *ants, global const long *heat, read_only image2d_t tint, global float4 *screen, int width) {
     int x = get_global_id(0), y = get_global_id(1);
     if (y == 0) ants[x].age += ants[x].pos.z + ants[x].tag[1];
     screen[y * width + x] = (float)heat[y * width + x] + read_imagef(tint, (int2)(x, y));
 }",
     );
-    let inputs = "heat = np.arange(15.0).reshape(5, 3).T; tint = np.arange(60, dtype='>f4').reshape(3, 5, 4)
+    let inputs = "heat = np.arange(15).reshape(5, 3).T; tint = np.arange(60, dtype='>f4').reshape(3, 5, 4)
 ants = np.zeros(7, [('pos', 'f4', 3), ('age', 'i4'), ('tag', 'u1', 2)]); ants['pos'][:, 2] = range(7); ants['tag'] = 1, 100";
-    numpy(&sandbox, &format!("{inputs}\nfor name in 'heat', 'tint', 'ants': np.save(name, globals()[name])"));
+    numpy(sandbox, &format!("{inputs}\nfor name in 'heat', 'tint', 'ants': np.save(name, globals()[name])"));
     let render = "render a.cl --input ants=ants.npy --input tint=tint.npy --frames 2";
     sandbox.ok(&format!("{render} --input heat=heat.npy --dump screen=s.npy --dump ants=out/a.npy"));
     numpy(
-        &sandbox,
+        sandbox,
         &format!(
             "{inputs}\nscreen, after = np.load('s.npy'), np.load('out/a.npy')
 assert screen.dtype == 'f4' and np.array_equal(screen, heat[..., None] + tint)
@@ -159,17 +159,22 @@ assert after.dtype.names == ants.dtype.names and np.array_equal(after['pos'], an
 assert list(after['age']) == [200, 202, 204, 206, 208, 0, 0]"
         ),
     );
-    let misfit = "tint.npy holds float32 of shape (3, 5, 4), but `heat` needs float64 of shape (3, 5)";
+    let misfit = "tint.npy holds float32 of shape (3, 5, 4), but `heat` needs int64 of shape (3, 5)";
     sandbox.fails(&format!("{render} --input heat=tint.npy -o a.gif"), 2, misfit);
     sandbox.fails(&format!("{render} --dump ants=ants.npy"), 2, "would replace ants.npy");
     sandbox.fails(&format!("{render} --dump ant=x.npy"), 2, "did you mean `ants`");
 }
 
 #[test]
+fn arrays_go_to_numpy_and_back() {
+    arrays_make_the_round_trip(&Sandbox::new());
+}
+
+#[test]
 fn another_hosts_lists_and_tiles_keep_their_sizes() {
     let sandbox = Sandbox::with(
         "typedef struct { float m[2][3]; } Matrix;
-kernel void k(global const Matrix *in, global float *out, int n) { int i = get_global_id(0); if (i < n) out[i] = in[i].m[1][2]; }",
+kernel void k(global const Matrix *in, global double *out, int n) { int i = get_global_id(0); if (i < n) out[i] = in[i].m[1][2]; }",
     );
     numpy(&sandbox, "a = np.zeros(300001, [('m', 'f4', (2, 3))]); a['m'][:, 1, 2] = range(300001); np.save('in', a)");
     sandbox.ok("render a.cl --input in=in.npy --dump out=out.npy");

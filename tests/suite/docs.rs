@@ -18,46 +18,54 @@ pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
 }
 
-#[test]
-fn every_sketch_and_command_runs() {
+/// Runs what is on `page`, and gives the number of its sketches and commands.
+fn follow(page: &Path, desktop: &Desktop) -> usize {
     let mut count = 0;
-    for page in pages() {
-        let desktop = Desktop::new(Sandbox::new());
-        let mut last_output = String::new();
-        for (language, text) in blocks(&fs::read_to_string(&page).unwrap()) {
-            if language == "c" {
-                let name = text.lines().next().unwrap().trim_start_matches("// ");
-                desktop.write(name, text);
-                count += 1;
+    let mut last_output = String::new();
+    for (language, text) in blocks(&fs::read_to_string(page).unwrap()) {
+        if language == "c" {
+            let name = text.lines().next().unwrap().trim_start_matches("// ");
+            desktop.write(name, text);
+            count += 1;
+        }
+        // That page's sketch has bugs on purpose, and the page quotes what each command says of them.
+        if page.ends_with("debugging.md") {
+            for line in text.lines().filter(|_| language == "text") {
+                assert!(last_output.contains(line), "`{line}` is not in\n{last_output}");
             }
-            // That page's sketch has bugs on purpose, and the page quotes what each command says of them.
-            if page.ends_with("debugging.md") {
-                for line in text.lines().filter(|_| language == "text") {
-                    assert!(last_output.contains(line), "`{line}` is not in\n{last_output}");
-                }
-            } else if language == "c" {
-                let ran = desktop.ok(&format!("check {}", text.lines().next().unwrap().trim_start_matches("// ")));
-                assert!(ran.err.is_empty() || page.ends_with("own-kernel.md"), "{}", ran.err);
-            }
-            if language != "sh" {
-                continue;
-            }
-            for line in text.lines().filter_map(|line| line.strip_prefix("pixcl ")) {
-                let (line, comment) = line.split_once(" # ").unwrap_or((line, ""));
-                // A window must end, and a benchmark needn't be long.
-                let extra = match words(line)[0] {
-                    "bench" if !line.contains("--sizes") => "--sizes 64x36 --frames 4",
-                    "tune" => "--seconds 600",
-                    "new" | "check" | "compare" | "render" | "doctor" | "gallery" | "editor" => "",
-                    _ => "--frames 4",
-                };
-                let line = format!("{line} {extra}");
-                let ran = if comment == "fails" { desktop.fails(&line, 1, "error") } else { desktop.ok(&line) };
-                last_output = ran.out + &ran.err;
-                count += 1;
-            }
+        } else if language == "c" {
+            let ran = desktop.ok(&format!("check {}", text.lines().next().unwrap().trim_start_matches("// ")));
+            assert!(ran.err.is_empty() || page.ends_with("own-kernel.md"), "{}", ran.err);
+        }
+        if language != "sh" {
+            continue;
+        }
+        for line in text.lines().filter_map(|line| line.strip_prefix("pixcl ")) {
+            let (line, comment) = line.split_once(" # ").unwrap_or((line, ""));
+            // A window must end, and a benchmark needn't be long.
+            let extra = match words(line)[0] {
+                "bench" if !line.contains("--sizes") => "--sizes 64x36 --frames 4",
+                "tune" => "--seconds 600",
+                "new" | "check" | "compare" | "render" | "doctor" | "gallery" | "editor" => "",
+                _ => "--frames 4",
+            };
+            let line = format!("{line} {extra}");
+            let ran = if comment == "fails" { desktop.fails(&line, 1, "error") } else { desktop.ok(&line) };
+            last_output = ran.out + &ran.err;
+            count += 1;
         }
     }
+    count
+}
+
+pub fn the_debugging_page_finds_its_bugs(desktop: &Desktop) {
+    let page = pages().into_iter().find(|page| page.ends_with("debugging.md")).unwrap();
+    assert!(follow(&page, desktop) > 3);
+}
+
+#[test]
+fn every_sketch_and_command_runs() {
+    let count: usize = pages().iter().map(|page| follow(page, &Desktop::new(Sandbox::new()))).sum();
     assert!(count > 20, "only {count} were found");
 }
 

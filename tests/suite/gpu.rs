@@ -3,7 +3,7 @@
 use crate::{
     bad_input, bench,
     common::{live::*, *},
-    debugging, faults, foreign, gallery, inputs, library, palettes, reload, sketches, soak, state, texture, window,
+    debugging, docs, faults, foreign, gallery, inputs, library, palettes, reload, sketches, soak, state, texture, window,
 };
 
 /// A desktop, and the routes that work on its GPU.
@@ -121,6 +121,13 @@ fn kernels_can_be_seen_into() {
     debugging::a_story_is_told(&gpu().0);
     debugging::nans_are_found(&gpu().0);
     debugging::the_window_looks_inside(&gpu().0);
+    debugging::arrays_make_the_round_trip(&gpu().0);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn the_debugging_page_finds_its_bugs() {
+    docs::the_debugging_page_finds_its_bugs(&gpu().0);
 }
 
 #[test]
