@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::arena::{Arena, Attempt, Entrant};
-use crate::run::{Findings, Study, Write};
+use crate::{
+    run::{Findings, Study, Write},
+    sketch::array::Array,
+};
 
 /// A channel that differs by more than this, of 255, differs visibly.
 const INVISIBLE: u8 = 4;
@@ -52,11 +55,18 @@ impl Reference {
         Ok(self.between(&seen))
     }
 
-    /// A picture clips its values and pads a short list, so the stored numbers count where they differ more.
+    /// A picture clips its values, pads a short list and shows one output, so stored numbers count where they differ more.
     fn between(&self, other: &Findings) -> Difference {
-        let in_pictures = self.in_pictures(other);
         let severity = |it: &Difference| [it.visible, it.differing].map(|count| count as f64 / it.compared as f64);
-        self.in_numbers(other).filter(|it| severity(it) >= severity(&in_pictures)).unwrap_or(in_pictures)
+        let mut worst = self.in_pictures(other);
+        for (name, own) in &self.seen.numbers {
+            if let Some(difference) = other.numbers.get(name).and_then(|others| in_numbers(own, others))
+                && severity(&difference) >= severity(&worst)
+            {
+                worst = difference;
+            }
+        }
+        worst
     }
 
     fn in_pictures(&self, other: &Findings) -> Difference {
@@ -70,21 +80,6 @@ impl Reference {
             }
         }
         difference
-    }
-
-    /// It is `None` unless both have stored numbers of one type.
-    fn in_numbers(&self, other: &Findings) -> Option<Difference> {
-        if self.seen.numbers.first()?.of_type != other.numbers.first()?.of_type {
-            return None;
-        }
-        let mut difference = Difference::default();
-        for (own, others) in self.seen.numbers.iter().zip(&other.numbers) {
-            let shares = own.differences(others);
-            difference.compared += own.of_type.extent.cells();
-            difference.differing += shares.len();
-            difference.visible += shares.iter().filter(|&&share| share * 255.0 > INVISIBLE.into()).count();
-        }
-        Some(difference)
     }
 
     /// The first write of `other` that differs from the reference's. There is none if only the palette differs.
@@ -103,4 +98,19 @@ impl Reference {
         let first = arena.study(other, study)?.writes.into_iter().find(differs);
         Ok(first.map(|Write { frame, pass, resource, .. }| Origin { frame, pass, resource }))
     }
+}
+
+/// How the frames of one output differ. It is `None` unless they have one type.
+fn in_numbers(own: &[Array], others: &[Array]) -> Option<Difference> {
+    if own.first()?.of_type != others.first()?.of_type {
+        return None;
+    }
+    let mut difference = Difference::default();
+    for (own, other) in own.iter().zip(others) {
+        let shares = own.differences(other);
+        difference.compared += own.of_type.extent.cells();
+        difference.differing += shares.len();
+        difference.visible += shares.iter().filter(|&&share| share * 255.0 > INVISIBLE.into()).count();
+    }
+    Some(difference)
 }

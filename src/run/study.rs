@@ -1,6 +1,7 @@
 //! Looking at a sketch that runs with no window: its times, its pictures, and what each pass writes.
 
 use std::{
+    collections::BTreeMap,
     hash::BuildHasher,
     time::{Duration, Instant},
 };
@@ -42,8 +43,9 @@ pub struct Findings {
     pub pass_times: Vec<f64>,
     /// RGBA. Alpha is 255 unless the sketch has `alpha`.
     pub pictures: Vec<ByteBuf>,
-    /// The screen's stored numbers in the same frames, if it has more than a picture shows and no palette hides that.
-    pub numbers: Vec<Array>,
+    /// The stored numbers of each output in the same frames, by its name. The screen is among them if it has more than a
+    /// picture shows and no palette hides that.
+    pub numbers: BTreeMap<String, Vec<Array>>,
     pub writes: Vec<Write>,
 }
 
@@ -136,6 +138,10 @@ impl<'a> Examiner<'a> {
 
     fn pictures(&mut self, samples: [u64; 3]) -> Result<Findings> {
         let plan = self.runner.plan.clone();
+        let mut outputs = plan.other_outputs();
+        if plan.palette.is_none() && !plan.has_narrow_screen() {
+            outputs.push(plan.screen);
+        }
         let mut findings = Findings::default();
         for number in self.needed(samples) {
             self.frame(number, |examiner, _, _| examiner.finish())?;
@@ -150,8 +156,9 @@ impl<'a> Examiner<'a> {
                 }
             }
             findings.pictures.push(bytes.into());
-            if plan.palette.is_none() && !plan.has_narrow_screen() {
-                findings.numbers.extend(self.runner.array(plan.screen)?);
+            for &index in &outputs {
+                let arrays = findings.numbers.entry(plan.resources[index].name.clone()).or_default();
+                arrays.extend(self.runner.array(index)?);
             }
         }
         self.runner.check_bounds(&Moment { seed: self.seed, ..Moment::default() }, &self.patience)?;

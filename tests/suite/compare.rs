@@ -100,3 +100,21 @@ kernel void k(global float *out) {
     assert!(sandbox.ok("compare a.cl --vary TERMS=20000,1").out.contains("150 of 150, "));
     assert!(!sandbox.ok("tune a.cl --seconds 600").out.contains("#pragma pixcl tune"));
 }
+
+#[test]
+fn each_output_of_another_hosts_kernel_is_compared() {
+    let sandbox = Sandbox::with(
+        "#pragma pixcl size 8x8\n#pragma pixcl buffer sums count=64\n#pragma pixcl tune TERMS 20000,1
+kernel void k(write_only image2d_t out, global float *sums) {
+    int2 p = (int2)(get_global_id(0), get_global_id(1));
+    float sum = p.x;
+    for (int term = 0; term < TERMS; term++) sum += 1.0f + fabs(sin(sum));
+    sums[8 * p.y + p.x] = sum;
+    write_imagef(out, p, (float4)(p.x / 8.0f));
+}",
+    );
+    let candidates = compared(&sandbox, "a.cl --vary TERMS=20000,1");
+    assert_eq!(candidates[1]["differing_pixels"], 3 * 64);
+    assert_eq!(candidates[1]["first_difference"]["resource"], "sums");
+    assert!(!sandbox.ok("tune a.cl --seconds 600").out.contains("#pragma pixcl tune"));
+}

@@ -52,8 +52,11 @@ impl Array {
     /// For each cell that differs from that of `other`, which has the same type, by how much it does. That is its largest
     /// difference as a share of the range that the same column has in this array.
     pub fn differences(&self, other: &Self) -> Vec<f64> {
+        if self.bytes == other.bytes {
+            return Vec::new();
+        }
         let mut shares = vec![None::<f64>; self.of_type.extent.cells()];
-        for column in self.columns().iter().filter(|_| self.bytes != other.bytes) {
+        for column in &self.columns() {
             let finite = self.values(column).filter(|value| value.is_finite());
             let (least, greatest) = finite.fold(None, |range, it| join(range, Some((it, it)))).unwrap_or_default();
             let range = if least < greatest { greatest - least } else { greatest.abs() };

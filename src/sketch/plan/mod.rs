@@ -262,6 +262,22 @@ impl Plan {
         index == self.screen && self.resets_screen
     }
 
+    /// The resources beside the screen that hold results. A sketch that calls an argument `screen` has none. In another
+    /// host's kernel, they are those that a pass writes and that no other pass reads.
+    #[cfg(feature = "window")]
+    pub fn other_outputs(&self) -> Vec<usize> {
+        if self.passes.iter().flat_map(|pass| &pass.bindings).any(|(argument, _)| argument.name == "screen") {
+            return Vec::new();
+        }
+        let is_handed_on = |index: usize| {
+            let mut others = self.passes.iter().filter(|pass| !pass.writes.contains(&index));
+            others.any(|pass| pass.bindings.iter().any(|(_, binding)| *binding == Binding::Resource(index)))
+        };
+        (0..self.resources.len())
+            .filter(|&index| index != self.screen && self.is_written(index) && !is_handed_on(index))
+            .collect()
+    }
+
     /// The bytes of the images and buffers that `pass` gets.
     pub fn memory_of(&self, pass: &Pass, canvas: Size) -> usize {
         let bytes = |(_, binding): &(Argument, Binding)| match *binding {
