@@ -152,9 +152,14 @@ fn read_array(header: &str) {
 
 #[test]
 fn a_header_that_would_take_long_to_parse_is_refused() {
-    for text in ["{".repeat(13), "[(')]',".repeat(40)] {
+    let cases = [
+        ("{".repeat(13), "a dictionary in another"),
+        ("[(')]',".repeat(40), "10 levels"),
+        (r"['\']".into(), "backslash"),
+    ];
+    for (text, cause) in cases {
         let file = [npy::MAGIC, &[1, 0], &(text.len() as u16).to_le_bytes(), text.as_bytes()].concat();
-        assert_eq!(npy::Header::parse(&file).unwrap_err(), "its header is past the limit");
+        assert!(npy::Header::parse(&file).unwrap_err().contains(cause), "{text}");
     }
 }
 

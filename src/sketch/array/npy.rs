@@ -86,39 +86,41 @@ fn list_fields(dtype: &DType, name: &str, mut offset: usize, count: usize, field
     }
 }
 
-/// Whether the header of `file` is short and shallow enough to be parsed quickly.
-fn is_within_limits(file: &[u8]) -> bool {
+/// Refuses a header that is too long or too deep to be parsed quickly.
+fn check_limits(file: &[u8]) -> Result<(), String> {
     let (length, rest) = match *file.get(MAGIC.len()..).unwrap_or_default() {
         [1, _, low, high, ref rest @ ..] => (u16::from_le_bytes([low, high]).into(), rest),
         [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]) as usize, rest),
-        _ => return true,
+        _ => return Ok(()),
     };
+    if length > MAX_HEADER {
+        return Err(format!("its header is past the limit of {MAX_HEADER} bytes"));
+    }
     let mut depth = 0usize;
     let mut quote = None;
-    for &byte in rest.iter().take(length.min(MAX_HEADER)) {
+    for &byte in rest.iter().take(length) {
         match (quote, byte) {
+            // An escape could hide the end of a string.
+            (_, b'\\') => return Err("its header has a backslash, which no field of a struct has in its name".into()),
             (Some(open), _) if byte == open => quote = None,
             (Some(_), _) => {}
             (None, b'\'' | b'"') => quote = Some(byte),
-            (None, b'{') if depth > 0 => return false,
+            (None, b'{') if depth > 0 => return Err("its header is damaged: it has a dictionary in another".into()),
             (None, b'{' | b'[' | b'(') => depth += 1,
             (None, b'}' | b']' | b')') => depth = depth.saturating_sub(1),
             (None, _) => {}
         }
-        // An escape could hide the end of a string.
-        if depth > MAX_NESTING || byte == b'\\' {
-            return false;
+        if depth > MAX_NESTING {
+            return Err(format!("its header is past the limit of {MAX_NESTING} levels of brackets"));
         }
     }
-    length <= MAX_HEADER
+    Ok(())
 }
 
 impl Header {
     /// Reads the header of `file`, and checks that the items are all there.
     pub fn parse(file: &[u8]) -> Result<Self, String> {
-        if !is_within_limits(file) {
-            return Err("its header is past the limit".into());
-        }
+        check_limits(file)?;
         let mut rest = file;
         let header = NpyHeader::from_reader(&mut rest).map_err(|error| format!("its header is damaged: {error}"))?;
         let item_bytes = header.dtype().num_bytes().ok_or("it holds Python objects, not numbers")?;
