@@ -1,6 +1,6 @@
 //! `pixcl render`.
 
-use std::{fs::File, io::ErrorKind, path::Path};
+use std::{fs::File, io::ErrorKind, iter, path::Path};
 
 use indicatif::ProgressBar;
 
@@ -49,9 +49,8 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
     let dumps = Dump::prepare(&args.dump, frames.plan(), &inputs, &**embedder)?;
     let encoder: Option<Box<dyn Encoder>> = match (&file, stream) {
         (Some((format, (staging, name))), _) => {
-            // A sequence must not add to the one that it is made from.
-            staging.spare(&inputs, [name.clone()].into_iter())?;
-            staging.spare(&inputs, format.names(name, &clip))?;
+            // The name itself is among them, since a sequence must not add to the one that it is made from.
+            staging.spare(&inputs, iter::once(name.clone()).chain(format.names(name, &clip)))?;
             Some(format.encoder(staging, name, &clip)?)
         }
         (None, Some(stream)) => Some(Box::new(Raw(stream))),
@@ -66,7 +65,15 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
     for dump in dumps {
         dump.write(&frames)?;
     }
-    Ok(file.map_or(Ok(()), |(_, (staging, _))| staging.commit())?)
+    let Some((format, (staging, _))) = file else { return Ok(()) };
+    if let FileFormat::Sequence(pattern) = format {
+        let next = pattern.name(args.start + count);
+        if staging.target(Path::new(&next)).exists() {
+            let note = format!("{next} and any after it were there before, and are no part of this export");
+            embedder.say(Severity::Warning, note);
+        }
+    }
+    Ok(staging.commit()?)
 }
 
 /// The frames a second for an export in `format`, or else of raw frames.

@@ -230,3 +230,12 @@ fn a_file_that_cannot_be_replaced_costs_no_work() {
         assert_eq!(sandbox.image(name), pattern(5, 4));
     }
 }
+
+#[test]
+fn the_rest_of_an_older_sequence_is_kept_and_named() {
+    let sandbox = Sandbox::with(solid("", "9"));
+    assert_eq!(sandbox.ok("render a.cl --frames 3 -o %d.png").err, "");
+    assert_eq!(sandbox.ok("render a.cl --frames 3 -o %d.png").err, "");
+    assert!(sandbox.ok("render a.cl --frames 2 -o %d.png").err.contains("2.png and any after it were there before"));
+    assert!(sandbox.path("2.png").exists());
+}
