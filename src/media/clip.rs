@@ -107,7 +107,7 @@ impl Clip {
         match &self.kind {
             Kind::Video(video) => video.decode(position, size),
             Kind::Animation(animation) => animation.decode(),
-            Kind::Sequence(sequence) => Ok(sequence.decode(position as usize)),
+            Kind::Sequence(sequence) => Ok(sequence.decode(position as usize, self.size)),
         }
     }
 }

@@ -75,6 +75,11 @@ impl Description {
         self.streams.iter().find(|(_, stream)| is_wanted(stream)).map(|(&index, stream)| (index, stream))
     }
 
+    /// Whether its format lets files be joined end to end, so that its timestamps may start again.
+    pub fn may_be_joined(&self) -> bool {
+        self.format.text("format_name").starts_with("mpeg")
+    }
+
     /// The span of the stream with this `index`. A header's own figure is often missing, rounded or another stream's.
     /// `usual_duration` is that of a packet that gives none.
     pub fn span(&self, path: &Path, index: usize, usual_duration: f64) -> io::Result<Span> {
@@ -86,7 +91,7 @@ impl Description {
             usual_duration,
             reordering: stream.number("has_b_frames").unwrap_or(0.0).min(16.0) as usize,
             is_video: stream.text("codec_type") == "video",
-            may_be_joined: self.format.text("format_name").starts_with("mpeg"),
+            may_be_joined: self.may_be_joined(),
         };
         let length = self.format.number("duration").unwrap_or(0.0);
         if length > 2.0 * TAIL_SECONDS && !scan.may_be_joined {
@@ -108,14 +113,28 @@ struct Scan<'a> {
     /// By how many packets the times of decoding lag behind those of showing.
     reordering: usize,
     is_video: bool,
-    /// Whether its format lets files be joined end to end, so that its timestamps may start again.
     may_be_joined: bool,
+}
+
+/// The times of a stream's packets, in the order of the file.
+struct Packets {
+    /// When each is shown, for those that say.
+    shown: Vec<f64>,
+    /// When each is decoded, from 0 and without any jump back.
+    counted: Vec<f64>,
+    /// When the last of those that say has been shown.
+    end: f64,
+    /// Whether each says when it is shown, and the times never start again.
+    has_timestamps: bool,
 }
 
 impl Scan<'_> {
     /// It gives `None` if there is no packet.
     fn run(&self, options: &str) -> io::Result<Option<Span>> {
-        let &Self { start, usual_duration, .. } = self;
+        Ok(Some(self.span_of(self.packets(options)?)).filter(|span| span.end > span.start))
+    }
+
+    fn packets(&self, options: &str) -> io::Result<Packets> {
         // A video's broken packet is only a warning. Sound files give that warning for a short last block too.
         let level = if self.is_video { "warning" } else { "error" };
         let mut ffprobe = Job::new("ffprobe")
@@ -123,11 +142,9 @@ impl Scan<'_> {
             .options("-show_entries packet=pts_time,dts_time,duration_time,flags -of csv=p=0")
             .input(self.path)
             .start()?;
-        let mut shown_times = Vec::new();
-        let mut counted = Vec::<f64>::new();
-        let mut has_timestamps = true;
+        let or_usual = |seconds: Option<f64>| seconds.filter(|&it| it > 0.0).unwrap_or(self.usual_duration);
+        let mut packets = Packets { shown: Vec::new(), counted: Vec::new(), end: self.start, has_timestamps: true };
         let mut last_decoded = None;
-        let mut end = start;
         for line in ffprobe.output().lines() {
             let line = line?;
             let [shown, decoded, duration, flags, ..] = line.split(',').collect::<Vec<_>>()[..] else { continue };
@@ -137,32 +154,41 @@ impl Scan<'_> {
             }
             match shown.parse::<f64>() {
                 Ok(time) => {
-                    shown_times.push(time);
-                    end = end.max(time + duration.parse().ok().filter(|&it| it > 0.0).unwrap_or(usual_duration));
+                    packets.shown.push(time);
+                    packets.end = packets.end.max(time + or_usual(duration.parse().ok()));
                 }
-                Err(_) => has_timestamps = false,
+                Err(_) => packets.has_timestamps = false,
             }
             let decoded = decoded.parse::<f64>().ok();
-            let step = decoded.zip(std::mem::replace(&mut last_decoded, decoded)).map(|(now, before)| now - before);
-            has_timestamps &= !self.may_be_joined || step.is_none_or(|step| step >= 0.0);
-            counted
-                .push(counted.last().map_or(0.0, |last| last + step.filter(|&it| it > 0.0).unwrap_or(usual_duration)));
+            let step = decoded.zip(last_decoded).map(|(now, before)| now - before);
+            last_decoded = decoded;
+            if self.may_be_joined && step.is_some_and(|step| step < 0.0) {
+                packets.has_timestamps = false;
+            }
+            packets.counted.push(packets.counted.last().map_or(0.0, |last| last + or_usual(step)));
         }
         // The place where two files are joined counts as a broken packet.
         let outcome = ffprobe.finish();
-        if has_timestamps || !self.may_be_joined {
+        if packets.has_timestamps || !self.may_be_joined {
             outcome?;
         }
-        shown_times.sort_by(f64::total_cmp);
-        let spacing = spacing(if has_timestamps { &shown_times } else { &counted });
-        if let (false, Some(&last)) = (has_timestamps, counted.last()) {
-            let period = spacing.unwrap_or(usual_duration);
-            counted.extend((1..=self.reordering).map(|later| last + later as f64 * period));
-            let first = counted[self.reordering];
-            end = start + counted[counted.len() - 1] - first + period;
-            counted = counted[self.reordering..].iter().map(|time| time - first).collect();
+        Ok(packets)
+    }
+
+    fn span_of(&self, Packets { mut shown, mut counted, end, has_timestamps }: Packets) -> Span {
+        let start = self.start;
+        if has_timestamps {
+            shown.sort_by(f64::total_cmp);
+            return Span { start, end, spacing: spacing(&shown), counted: None };
         }
-        Ok((end > start).then(|| Span { start, end, spacing, counted: (!has_timestamps).then_some(counted) }))
+        // Each picture shows when a packet so many places later is decoded.
+        let spacing = spacing(&counted);
+        let period = spacing.unwrap_or(self.usual_duration);
+        let last = counted[counted.len() - 1];
+        counted.extend((1..=self.reordering).map(|later| last + later as f64 * period));
+        let first = counted[self.reordering];
+        let starts: Vec<_> = counted[self.reordering..].iter().map(|time| time - first).collect();
+        Span { start, end: start + starts[starts.len() - 1] + period, spacing, counted: Some(starts) }
     }
 }
 

@@ -62,8 +62,6 @@ pub(super) fn files(path: &Path) -> io::Result<Option<Vec<PathBuf>>> {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sequence {
     pub(super) files: Vec<PathBuf>,
-    /// That of the first, which each must have.
-    size: Size,
 }
 
 /// What `interpret` makes of the bytes of `file`. An error names the file.
@@ -76,16 +74,20 @@ impl Sequence {
     pub(super) fn open(files: Vec<PathBuf>) -> io::Result<Clip> {
         let still::Header { size, is_deep } = read(&files[0], still::Header::of)?;
         let length = files.len() as f64;
-        let kind = Kind::Sequence(Self { files, size });
+        let kind = Kind::Sequence(Self { files });
         Ok(Clip { size, is_deep, rate: None, length, slack: Clip::LEAST_SLACK, sound: None, kind })
     }
 
-    pub(super) fn decode(&self, first: usize) -> Decoder {
+    /// The pictures from the one with the index `first`. Each must have this `size`.
+    pub(super) fn decode(&self, first: usize, size: Size) -> Decoder {
         let numbered = self.files.clone().into_iter().enumerate().skip(first.min(self.files.len() - 1));
-        let size = self.size;
-        let decode = move |bytes: &[u8]| match still::Header::of(bytes)?.size {
-            own if own == size => still::decode(bytes),
-            own => Err(io::Error::other(format!("it is {own}, but the first picture is {size}"))),
+        let decode = move |bytes: &[u8]| {
+            let picture = still::decode(bytes)?;
+            let own = Size::new(picture.width(), picture.height());
+            if own != size {
+                return Err(io::Error::other(format!("it is {own}, but the first picture is {size}")));
+            }
+            Ok(picture)
         };
         Box::new(numbered.map(move |(index, file)| Ok(Timed { start: index as f64, picture: read(&file, decode)? })))
     }

@@ -42,6 +42,8 @@ pub struct Video {
     rate: f64,
     /// When each frame begins, if their own timestamps are of no use.
     counted: Option<Vec<f64>>,
+    /// Whether it may be several files end to end. ffmpeg takes each join for damage.
+    is_joined: bool,
     /// The option that chooses a decoder other than the usual one.
     decoder: String,
 }
@@ -110,6 +112,7 @@ impl Video {
             delay: start - description.format.number("start_time").unwrap_or(0.0),
             rate,
             counted: span.counted.clone(),
+            is_joined: span.counted.is_some() && description.may_be_joined(),
             decoder: decoder.into(),
         };
         Ok(Clip {
@@ -141,7 +144,8 @@ impl Video {
         let scale = format!("scale={}:{}:flags=area+accurate_rnd+full_chroma_int", size.width, size.height);
         let (sender, timestamps) = mpsc::channel();
         let ffmpeg = Job::new("ffmpeg")
-            .options(if self.counted.is_none() { "-xerror -copyts" } else { "" })
+            .options(if self.is_joined { "" } else { "-xerror" })
+            .options(if self.counted.is_none() { "-copyts" } else { "" })
             .options(&format!("-reinit_filter 0 {seek} {}", self.decoder))
             .input(&self.path)
             .options(&format!("-map 0:{} -vf {scale},format=rgba,{PRINT_TIMES},{KEEP_EVERY_FRAME}", self.stream))

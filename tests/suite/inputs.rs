@@ -201,6 +201,7 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
     let mut holed = sandbox.read("long.mkv");
     let middle = holed.len() / 2;
     holed[middle..middle + 4000].fill(0);
+    ffmpeg(&sandbox, "-i whole.avi -c:v libx264 -bsf:v noise=1500 scratched.avi");
     sandbox.write("out.gif", "mine");
     let cut = |name: &str| {
         let bytes = sandbox.read(name);
@@ -216,6 +217,7 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
         ("cut.mp4", cut("whole.mp4"), "cut short"),
         ("cut.mkv", cut("whole.mkv"), "cut short"),
         ("cut.avi", cut("whole.avi"), "cut short"),
+        ("scratched.avi", sandbox.read("scratched.avi"), "cannot read scratched.avi"),
         ("holed.mkv", holed, "cannot read holed.mkv"),
         ("cut.gif", cut("whole.gif"), "cut short"),
     ] {
