@@ -218,6 +218,7 @@ impl App {
     /// Leaves the sketch that is open for the one that `go` takes the session to.
     fn leave(&mut self, go: impl FnOnce(&mut Session)) {
         self.keep_unsaved();
+        self.left_name = self.shown_name();
         go(&mut self.session);
         self.plan = None;
         self.status.error = None;
@@ -255,7 +256,7 @@ impl App {
     }
 
     fn screenshot(&mut self) -> Result<()> {
-        let name = self.name();
+        let name = self.shown_name();
         let plan = self.playback.runner.as_ref().map(|runner| runner.plan.clone());
         if let (Some(plan), Some(frame)) = (plan, self.playback.shown()) {
             self.captures.screenshot(&name, frame.pixels()?, &plan, self.session.capture);
@@ -269,7 +270,8 @@ impl App {
         } else if let Some(runner) = &self.playback.runner {
             self.session.clock.is_paused = false;
             self.playback.next.take_if(|next| next.is_draft);
-            self.captures.record(&self.name(), &runner.plan, runner.canvas, &self.session.clock, self.session.capture);
+            let name = self.shown_name();
+            self.captures.record(&name, &runner.plan, runner.canvas, &self.session.clock, self.session.capture);
         }
     }
 }

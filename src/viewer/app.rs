@@ -61,6 +61,8 @@ pub struct App {
     pub sound_output: SoundOutput,
     /// The newest plan that built, whose parameters the panel shows even if it couldn't run.
     pub plan: Option<Arc<Plan>>,
+    /// The name of the last sketch that was running when the user left it.
+    pub left_name: String,
     pub is_closing: bool,
     /// The captures that were asked for while a draft was showing.
     pub deferred: Vec<Action>,
@@ -153,6 +155,7 @@ impl App {
             remote: Remote::new(inbox),
             sound_output: SoundOutput::default(),
             plan: None,
+            left_name: String::new(),
             is_closing: false,
             deferred: Vec::new(),
             options,
@@ -192,6 +195,11 @@ impl App {
 
     pub fn name(&self) -> String {
         self.sketch().name()
+    }
+
+    /// The name of the sketch on screen, which runs on until the one that is open has been built.
+    pub fn shown_name(&self) -> String {
+        if self.playback.visit == self.session.visit { self.name() } else { self.left_name.clone() }
     }
 
     /// Has the loader read the session's sketch afresh.

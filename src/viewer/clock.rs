@@ -55,6 +55,11 @@ impl Clock {
         }
     }
 
+    /// The sketch's time from the last frame to the next, if this much real time has `elapsed` between them.
+    pub fn dt(&self, cadence: Cadence, elapsed: Option<Duration>) -> Duration {
+        cadence.fixed_dt.unwrap_or(elapsed.unwrap_or(Self::STEP).mul_f64(self.speed))
+    }
+
     /// Moves on to the next frame, which is `dt` after the last in the sketch's time.
     pub fn advance(&mut self, dt: Duration) {
         self.dt = dt;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{
     app::App,
-    clock::{Cadence, Clock},
+    clock::Cadence,
     history::History,
     pacing::{TICK, Wanted},
     playback::Submission,
@@ -15,6 +15,7 @@ use crate::{
     embedder::{Activity, Task, Watch},
     live::Built,
     run::{self, Runner, Warmth},
+    sketch::plan::Plan,
 };
 
 /// The longest that the event loop is kept waiting for a frame.
@@ -182,6 +183,12 @@ impl App {
         Ok(())
     }
 
+    /// How often the frames of `plan` come. A recording sets its own pace.
+    pub fn cadence(&self, plan: &Plan) -> Cadence {
+        let refresh = if self.options.vsync { self.window.refresh } else { Duration::ZERO };
+        self.captures.cadence().unwrap_or_else(|| self.session.clock.cadence(plan, refresh))
+    }
+
     /// How many new frames to compute now. With none, the last may be computed again.
     fn frames_due(&mut self, now: Instant, cadence: Cadence, wanted: Option<Wanted>) -> u32 {
         let can_repeat = self.playback.runner.as_ref().is_some_and(Runner::has_checkpoint);
@@ -208,8 +215,7 @@ impl App {
     /// Submits the next frame or the last one again, unless neither is called for. It says whether it did.
     fn submit_frame(&mut self, now: Instant) -> Result<bool> {
         let Some(plan) = self.playback.runner.as_ref().map(|runner| runner.plan.clone()) else { return Ok(false) };
-        let refresh = if self.options.vsync { self.window.refresh } else { Duration::ZERO };
-        let cadence = self.captures.cadence().unwrap_or_else(|| self.session.clock.cadence(&plan, refresh));
+        let cadence = self.cadence(&plan);
         let wanted = self.pacing.wanted.take();
         let count = self.frames_due(now, cadence, wanted);
         if count == 0 && wanted.is_none() {
@@ -220,7 +226,7 @@ impl App {
         let Session { clock, moment, has_panel, .. } = &mut self.session;
         // Time in which the system didn't let the window draw is no part of a frame.
         let elapsed = self.pacing.submitted.map(|last| (now - last).min(self.playback.last_took + TICK));
-        let dt = cadence.fixed_dt.unwrap_or(elapsed.unwrap_or(Clock::STEP).mul_f64(clock.speed));
+        let dt = clock.dt(cadence, elapsed);
         let mut moments = Vec::new();
         for _ in 0..count {
             self.controls.give(moment, clock.frame.is_none());

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{app::App, clock::Clock, pacing::Wanted, playback::Playback};
+use super::{app::App, pacing::Wanted, playback::Playback};
 use crate::{
     Result, Severity,
     media::sound::{Cue, Speaker},
@@ -27,16 +27,15 @@ impl App {
     pub fn awaits_inputs(&mut self) -> Result<bool> {
         let is_step = self.pacing.wanted == Some(Wanted::Next);
         let is_exact = is_step || (self.captures.is_recording() && !self.session.clock.is_paused);
+        let mut clock = self.session.clock.clone();
+        if is_exact && let Some(runner) = &self.playback.runner {
+            clock.advance(clock.dt(self.cadence(&runner.plan), None));
+        }
         let Playback { runner: Some(runner), is_starting, waiting_since, .. } = &mut self.playback else {
             return Ok(false);
         };
         if !is_exact && !*is_starting {
             return Ok(false);
-        }
-        let mut clock = self.session.clock.clone();
-        if is_exact {
-            let cadence = self.captures.cadence().unwrap_or_else(|| clock.cadence(&runner.plan, Clock::STEP));
-            clock.advance(cadence.fixed_dt.unwrap_or(Clock::STEP.mul_f64(clock.speed)));
         }
         let have_begun = runner.feeds.have_begun(&runner.plan, runner.canvas, clock.now(&runner.plan).seconds)?;
         let is_ready = have_begun && !(is_exact && runner.feeds.are_behind());

@@ -83,6 +83,8 @@ fn a_set_list_shows_no_black_frame_and_a_quiet_window_no_error() {
     live.keys("Next");
     live.titled("error");
     assert!(!live.has_error_strip() && live.colour() == Some([64; 3]));
+    live.keys("s");
+    live.says("saved b-001.png");
     live.keys("Prior Prior");
     reaches(1);
     live.quit();
