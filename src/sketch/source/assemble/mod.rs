@@ -1,8 +1,11 @@
 //! The preprocessor's walk through a sketch: it joins the includes, gathers the pragmas and expands the code.
 
+mod include;
+#[cfg(test)]
+mod tests;
+
 use std::{
     collections::{HashMap, HashSet},
-    io::ErrorKind,
     mem,
     path::{Path, PathBuf},
     rc::Rc,
@@ -23,13 +26,9 @@ use crate::{
             lex::{self, Certainty, Position, Token},
             macros::{self, Expanded, Macros},
         },
-        files,
         settings::Settings,
     },
 };
-
-const MAX_DEPTH: usize = 64;
-const MAX_INCLUDES: usize = 10_000;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -307,7 +306,8 @@ impl<'a> Assembler<'a, '_> {
             }
             "if" | "elif" => {
                 let has_include = |operand: &str| {
-                    let paths = candidates(operand, unit, self.include_dirs).map_or_else(Vec::new, |(_, paths)| paths);
+                    let paths =
+                        include::candidates(operand, unit, self.include_dirs).map_or_else(Vec::new, |(_, paths)| paths);
                     paths.iter().any(|path| self.files.read_text(path).is_ok())
                 };
                 let decision = condition::decide(&tokens, &mut self.macros, has_include);
@@ -394,134 +394,10 @@ impl<'a> Assembler<'a, '_> {
         });
         self.follow_tune()
     }
-
-    fn include(&mut self, walk: &Walk<'a, '_>, line: &LogicalLine<'a>, operand: &'a str) -> Result<(), Diagnostic> {
-        let place = self.place(walk.unit, line, line.offset_of(operand));
-        let mut expanded = operand.to_owned();
-        if lex::is_name(operand) {
-            let tokens: Vec<_> = lex::tokens(operand).collect();
-            expanded = macros::spell(&self.macros.expand_condition(&tokens).tokens);
-        }
-        let Some((name, paths)) = candidates(&expanded, walk.unit, self.include_dirs) else {
-            return Err(place.error("expected \"FILE\" or <FILE> after #include"));
-        };
-        self.includes += 1;
-        if walk.depth == MAX_DEPTH {
-            return Err(place.error(format!("`{name}` is included without end: give it a guard or #pragma once")));
-        }
-        if self.includes > MAX_INCLUDES || self.source.text.len() as u64 > Files::MAX_TEXT {
-            let limit = format!("the limit of {MAX_INCLUDES} includes or 16 MiB");
-            return Err(place.error(format!("`{name}` takes the sketch past {limit}")));
-        }
-        for path in paths {
-            let Some(unit) = self.open(&path, &place)? else { continue };
-            if Truth::from(condition::is_defined(unit.once, &self.macros)) == Truth::True {
-                return Ok(());
-            }
-            return self.walk(&unit, walk.depth + 1, walk.is_read());
-        }
-        let message = format!("cannot find `{name}` here or in any folder of includes");
-        if walk.is_read().is_decided() {
-            return Err(place.error(message));
-        }
-        // It is an error only if the compiler gets here.
-        self.source.push_line(walk.unit.file, line.first, &format!("#error {message}"));
-        Ok(())
-    }
-
-    /// The file at `path`, which is included at `place`, unless there is none.
-    fn open(&mut self, path: &Path, place: &Place) -> Result<Option<Rc<Unit<'a>>>, Diagnostic> {
-        if let Some(unit) = self.opened.get(path) {
-            return Ok(Some(unit.clone()));
-        }
-        match self.files.read_text(path) {
-            Ok(text) => self.add_unit(path, text).map(Some),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-            Err(error) => Err(place.error(format!("cannot read {}: {error}", path.display()))),
-        }
-    }
 }
 
 /// Whether the first of `lines` that isn't blank defines `name`.
 fn defines_next(lines: &[LogicalLine], name: &str) -> bool {
     let next = lines.iter().find(|line| !line.is_blank()).and_then(LogicalLine::directive);
     next.is_some_and(|(directive, rest)| directive == "define" && rest.split_whitespace().next() == Some(name))
-}
-
-/// The name in an operand such as `"a.h"` or `<a.h>`, and the paths to look for it at, in order.
-fn candidates<'text>(operand: &'text str, from: &Unit, include_dirs: &[PathBuf]) -> Option<(&'text str, Vec<PathBuf>)> {
-    let (name, own_folder) = match operand.split_at_checked(1)? {
-        ("\"", rest) => (rest.split_once('"')?.0, from.path.parent()),
-        ("<", rest) => (rest.split_once('>')?.0, None),
-        _ => return None,
-    };
-    let folders = own_folder.into_iter().chain(include_dirs.iter().map(PathBuf::as_path));
-    let mut paths: Vec<_> = folders.map(|folder| files::resolve(folder, name)).collect();
-    if name == "pixcl.h" {
-        paths.push("<pixcl.h>".into());
-    }
-    Some((name, paths))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    /// The expanded tokens and pragmas of `main.cl` among `files`.
-    fn run(files: &[(&str, &str)]) -> Result<Vec<String>, String> {
-        let folder = tempfile::tempdir().unwrap();
-        for (name, text) in files {
-            fs::write(folder.path().join(name), text).unwrap();
-        }
-        let main = folder.path().join("main.cl");
-        let arena = Bump::new();
-        let options = Options { defines: &["TWO=2".into()], pins: &[], include_dirs: &[] };
-        let assembled = assemble(&main, files[0].1.into(), options, &mut Files::default(), &arena)
-            .map_err(|error| error.headline().replace(&folder.path().join("").display().to_string(), ""))?;
-        let code = assembled.tokens.iter().map(|token| token.text.into());
-        Ok(code.chain(assembled.pragmas.iter().map(|pragma| pragma.text.trim().into())).collect())
-    }
-
-    #[test]
-    fn guards_and_once_stop_cycles() {
-        let files = [
-            ("main.cl", "#include \"a.h\"\n#include \"./b.h\"\n# include \"a.h\"\nmain"),
-            ("a.h", "#ifndef __A_H__\n#define __A_H__\n#include \"b.h\"\n#pragma pixcl alpha\na\n#endif"),
-            ("b.h", "#pragma once\n#include \"a.h\"\nb"),
-        ];
-        assert_eq!(run(&files).unwrap(), ["b", "a", "main", "alpha"]);
-    }
-
-    #[test]
-    fn nothing_is_taken_from_comments_or_dead_branches() {
-        let main = "// #include \"no.h\"\n/*\n#pragma pixcl no\n*/\n#if 0\n#include \"no.h\"\n#elif TWO == 2\n\
-            #pragma pixcl \\\nyes // why\n#else\n#pragma pixcl no\n#endif\n#ifdef cl_khr_fp64\n#include \"no.h\"\n#endif";
-        assert_eq!(run(&[("main.cl", main)]).unwrap(), ["yes"]);
-    }
-
-    #[test]
-    fn macros_and_files_decide_what_is_included() {
-        let main = "#define QUOTE(name) #name\n#define HEADER(stem) QUOTE(stem.h)\n#include HEADER(a)\n\
-            #if __has_include(HEADER(b)) && !__has_include(<c.h>)\n#pragma pixcl yes\n#endif";
-        assert_eq!(run(&[("main.cl", main), ("a.h", "a"), ("b.h", "b")]).unwrap(), ["a", "yes"]);
-    }
-
-    #[test]
-    fn a_hosts_wrapping_is_no_part_of_the_sketch() {
-        for main in ["R\"(\nint a; // )\n)\"\n", "// A kernel.\n R\"CL(int a;)CL\"", "int a;\n\0", "int a;\0\n"] {
-            assert_eq!(run(&[("main.cl", main)]).unwrap(), ["int", "a", ";"], "{main}");
-        }
-    }
-
-    #[test]
-    fn mistakes_have_their_place() {
-        let error = |main| run(&[("main.cl", main), ("a.h", "\n #include \"a.h\""), ("b.h", "#if 1")]).unwrap_err();
-        assert!(error("#include \"a.h\"").starts_with("a.h:2:11: error: `a.h` is included without end"));
-        assert!(error("#include \"b.h\"").starts_with("b.h:1:1: error: this condition has no #endif"));
-        assert!(error("\n#include <c.h>").starts_with("main.cl:2:10: error: cannot find `c.h`"));
-        assert!(error("#pragma pixel alpha").starts_with("main.cl:1:9: error: unknown pragma `pixel`"));
-        assert!(error("#ifdef __X\n#pragma pixcl alpha\n#endif").contains("only the compiler can decide"));
-    }
 }
