@@ -5,14 +5,22 @@
 
 // ---- Debugging: neither macro costs anything unless pixcl is asked to listen ----
 
-#ifndef px_watch
+#ifdef PIXCL_EDITOR
+// clangd shows no description of a macro, so it gets functions in their place.
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
+
 // Shows the text, line and value of a scalar or a vector in one pixel's story. It must have no side effect.
+void px_watch(...) __attribute__((overloadable));
+
+// Reports its line, and the first items for which `condition` is false. It must have no side effect.
+void px_assert(bool condition);
+#else
+#ifndef px_watch
 #define px_watch(expression) ((void)sizeof(expression))
 #endif
-
 #ifndef px_assert
-// Reports its line, and the first items for which `condition` is false. It must have no side effect.
 #define px_assert(condition) ((void)sizeof(condition))
+#endif
 #endif
 
 // ---- Places ----

@@ -170,7 +170,8 @@ float scalar_at(global const uchar *data, int kind, size_t index) {
 
 // `shape` is the scalar's kind, the stride, the number of channels and the number of pixels held.
 // `order` has the pixels from one column to the next, those from one row to the next, and 1 if blue comes first.
-kernel void from_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int3 order) {
+// `words` has a bit for each of a pixel's first 32 words whose NaN or infinity is to show, and then a pixel's words.
+kernel void from_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int3 order, uint3 words) {
     PIXCL_GUARD
     size_t pixel = get_global_id(0) * order.x + get_global_id(1) * order.y, at = pixel * shape.y;
     float4 value = (float4)(range.xxx, range.y);
@@ -179,6 +180,10 @@ kernel void from_buffer(FINISH_PARAMS, global const uchar *data, int4 shape, int
         if (shape.z > 1) value.y = scalar_at(data, shape.x, at + 1);
         if (shape.z > 1) value.z = shape.z > 2 ? scalar_at(data, shape.x, at + 2) : range.x;
         if (shape.z > 3) value.w = scalar_at(data, shape.x, at + 3);
+        for (uint floats = words.x, word = 0; floats != 0; floats >>= 1, word++) {
+            float hidden = floats & 1 ? ((global const float *)data)[pixel * words.y + word] : 0.0f;
+            if (isnan(hidden) || (isinf(hidden) && !isnan(value.x))) value.x = hidden;
+        }
     }
     FINISH(order.z ? value.zyxw : value);
 }

@@ -11,7 +11,7 @@ use crate::{Error, Result, Severity, embedder::Embedder, sketch::gallery, termin
 /// The folder for pixcl's own files, which are written afresh each time.
 const OWN_FOLDER: &str = ".pixcl";
 /// Paths in it are relative to its own folder, so the whole folder can be moved.
-const FLAGS: &str = "-xcl\n-cl-std=CL1.2\n-I.\n";
+const FLAGS: &str = "-xcl\n-cl-std=CL1.2\n-I.\n-DPIXCL_EDITOR\n";
 /// It leaves any C or C++ beside the sketches alone.
 const CONFIGURATION: &str = "If:\n  PathMatch: .*\\.cl\nCompileFlags:\n  CompilationDatabase: .pixcl\n";
 

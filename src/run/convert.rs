@@ -203,11 +203,11 @@ impl Converter {
                 self.launch(queue, kernel, target.size, &common)
             }
             Shape::Buffer { view, .. } => {
-                let [shape, order] = match look {
+                let layout = match look {
                     Look::Values(_) => lay_out_values(&resource.array_type(canvas), target.size),
                     _ => lay_out_picture(view, resource.shape.bytes(canvas), target.size),
                 };
-                let own = [Arg::Bytes(bytemuck::cast_slice(&shape)), Arg::Bytes(bytemuck::cast_slice(&order))];
+                let own = layout.each_ref().map(|numbers| Arg::Bytes(bytemuck::cast_slice(numbers)));
                 self.launch(queue, &kernels.from_buffer, target.size, &[&common[..], &own].concat())
             }
         }
@@ -222,20 +222,26 @@ fn steps(order: Order, size: Size) -> [u32; 2] {
     }
 }
 
-/// `from_buffer`'s shape and order for a picture of `size`, in a buffer of this many `bytes`.
-fn lay_out_picture(view: &View, bytes: usize, size: Size) -> [[u32; 4]; 2] {
+/// `from_buffer`'s shape, order and floats for a picture of `size`, in a buffer of this many `bytes`.
+fn lay_out_picture(view: &View, bytes: usize, size: Size) -> [[u32; 4]; 3] {
     let pixels = (bytes / (view.stride * view.scalar.bytes())).min(size.area());
     let [across, down] = steps(view.order, size);
     let shape = [view.scalar as u32, view.stride as u32, view.layout.channels() as u32, pixels as u32];
-    [shape, [across, down, (view.layout == Layout::Bgra).into(), 0]]
+    [shape, [across, down, (view.layout == Layout::Bgra).into(), 0], [0; 4]]
 }
 
 /// The same for a pixel to each cell, which shows the cell's channels or the first field of a struct.
-fn lay_out_values(array: &ArrayType, size: Size) -> [[u32; 4]; 2] {
+fn lay_out_values(array: &ArrayType, size: Size) -> [[u32; 4]; 3] {
     let first = &array.members[0];
     let channels = if array.is_record() { first.count.min(3) } else { first.count.min(4) };
     let order = if let Extent::Grid(_, order) = array.extent { order } else { Order::Rows };
     let [across, down] = steps(order, size);
     let shape = [first.scalar as usize, array.cell_bytes / first.scalar.bytes(), channels, array.extent.cells()];
-    [shape.map(|number| number as u32), [across, down, 0, 0]]
+    let mut float_words = 0;
+    for member in array.members.iter().filter(|member| member.scalar == Scalar::Float) {
+        for word in (member.offset / 4..32).take(member.count) {
+            float_words |= 1 << word;
+        }
+    }
+    [shape.map(|number| number as u32), [across, down, 0, 0], [float_words, array.cell_bytes as u32 / 4, 0, 0]]
 }

@@ -1,4 +1,4 @@
-//! Seeing inside a kernel: margins, NaNs, NumPy, stories and editors. `docs/debugging.md` has more, which `docs` runs.
+//! Seeing inside a kernel: margins, NaNs, NumPy and stories. `docs/debugging.md` has more, which `docs` runs.
 
 use crate::common::{live::*, *};
 
@@ -129,6 +129,27 @@ fn the_window_pauses_at_a_nan_and_tells_a_story() {
     the_window_looks_inside(&Desktop::new(Sandbox::new()));
 }
 
+#[test]
+fn a_nan_in_a_later_field_is_loud() {
+    let desktop = Desktop::with(
+        "#pragma pixcl size 4x4\n#pragma pixcl buffer ants count=4\n#pragma pixcl pass k items=4
+typedef struct { int age; int id; float2 pos; } Ant;
+kernel void k(global Ant *ants, global float *screen) {
+    int i = get_global_id(0);
+    ants[i] = (Ant){ 0, -1, (float2)(0.0f, i == 1 ? NAN : i == 2 ? INFINITY : 0.0f) };
+}",
+    );
+    let live = desktop.open("a.cl --window 320x320 --no-panel --quiet");
+    live.titled("fps");
+    live.keys("i");
+    live.until("magenta and cyan", || {
+        let shot = live.shot();
+        let colours = [(10, 10), (310, 10), (10, 310)].map(|(x, y)| shot.get_pixel(x, y).0);
+        colours == [[0, 0, 0, 255], [255, 0, 255, 255], [0, 255, 255, 255]]
+    });
+    live.quit();
+}
+
 fn numpy(sandbox: &Sandbox, program: &str) {
     let output =
         sandbox.tool("/usr/bin/python3").args(["-c", &format!("import numpy as np\n{program}")]).output().unwrap();
@@ -205,29 +226,4 @@ fn deep_finds_a_divergent_barrier_and_says_what_to_install() {
     );
     assert!(sandbox.ok("check life --size 24x16 --deep --start 1").err.contains("Oclgrind found no"));
     sandbox.env("PATH", "").fails("check a.cl --deep", 1, "--deep needs Oclgrind: ");
-}
-
-#[test]
-fn clangd_checks_the_gallery_and_no_file_of_the_users_is_replaced() {
-    let sandbox = Sandbox::new();
-    sandbox.ok("editor art");
-    let errors = |name: &str| {
-        let output = sandbox
-            .tool("clangd")
-            .args([&format!("--check=art/{name}"), "--check-lines=1", "--log=error"])
-            .output()
-            .unwrap();
-        String::from_utf8_lossy(&output.stderr).into_owned()
-    };
-    for line in sandbox.ok("gallery").out.lines().skip(1).take_while(|line| !line.is_empty()) {
-        let name = line.split_whitespace().next().unwrap();
-        sandbox.ok(&format!("new art/{name}.cl --from {name}"));
-        assert_eq!(errors(&format!("{name}.cl")), "", "{name}");
-    }
-    sandbox.write("art/bad.cl", "float f(void) { return px_noise(); }");
-    assert!(errors("bad.cl").contains("px_noise"));
-
-    sandbox.write(".clangd", "mine");
-    assert!(sandbox.ok("editor").err.contains("CompilationDatabase: .pixcl"));
-    assert_eq!(sandbox.read(".clangd"), b"mine");
 }

@@ -3,7 +3,8 @@
 use crate::{
     bad_input, bench,
     common::{live::*, *},
-    debugging, docs, faults, foreign, gallery, inputs, library, palettes, reload, sketches, soak, state, texture, window,
+    debugging, docs, faults, foreign, gallery, inputs, library, palettes, reload, sketches, soak, state, texture,
+    window,
 };
 
 /// A desktop, and the routes that work on its GPU.

@@ -10,6 +10,7 @@ mod compare;
 mod debugging;
 mod docs;
 mod drivers;
+mod editor;
 mod export;
 mod faults;
 mod files;
