@@ -207,7 +207,8 @@ impl App {
 
     fn pick(&mut self) -> Result<()> {
         let (Some(size), Some(_)) = (self.playback.canvas(), self.embedder.supervisor()) else { return Ok(()) };
-        let focus = self.pointed_pixel().map(|pixel| Focus::on(pixel, size.width));
+        let Some(runner) = &self.playback.runner else { return Ok(()) };
+        let focus = self.pointed_pixel().map(|pixel| Focus::on(pixel, size, &runner.plan));
         if focus.is_some() && !self.session.clock.is_paused {
             self.act(Action::Pause)?;
         }

@@ -84,6 +84,20 @@ fn check_tells_a_story_and_checks_assertions() {
 }
 
 #[test]
+fn a_story_is_that_of_the_pixel_whatever_the_launch() {
+    for (items, size, item) in
+        [("transposed", "8x4", "1,7"), ("transposed", "8x8", "1,7"), ("rows", "8x4", "1"), ("columns", "8x4", "7")]
+    {
+        let sandbox = Sandbox::with(format!(
+            "#pragma pixcl pass k items={items}\nkernel void k(global float4 *screen) {{
+    printf(\"%d,%d\\n\", (int)get_global_id(0), (int)get_global_id(1));\n}}"
+        ));
+        let story = sandbox.ok(&format!("check a.cl --size {size} --at 7,1")).out;
+        assert!(story.starts_with(&format!("pass k, item {item}:\n  {item}")) && story.lines().count() == 2, "{story}");
+    }
+}
+
+#[test]
 fn a_nan_is_reported_with_its_pass_and_place() {
     nans_are_found(&Sandbox::new());
 }

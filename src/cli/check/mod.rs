@@ -70,7 +70,7 @@ pub fn run(args: &CheckArgs, embedder: &SharedEmbedder) -> Outcome {
 
 fn focus_on(pixel @ [x, y]: [u32; 2], frames: &Frames) -> Outcome<Focus> {
     let canvas = frames.size();
-    let focus = Focus::on(pixel, canvas.width);
+    let focus = Focus::on(pixel, canvas, frames.plan());
     // An item of a list is asked for as N,0.
     let is_in_row = x < canvas.width || y == 0;
     let has_it = |items: [usize; 2]| focus.item_among(items).is_some() && (is_in_row || items[1] > 1);

@@ -10,6 +10,12 @@ pub use transcript::Transcriber;
 #[cfg(feature = "window")]
 pub use transcript::Transcript;
 
+#[cfg(feature = "window")]
+use crate::{
+    Size,
+    sketch::{Items, Order, plan::Plan},
+};
+
 /// The kernel that the host launches between passes, to show whose lines follow.
 pub const MARK_KERNEL: &str = "pixcl_mark";
 /// What that kernel gets at the end of a frame, in place of a pass's index.
@@ -25,27 +31,56 @@ pub struct Debugging {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Focus {
-    /// The item of a pass that has two dimensions.
     pub pixel: [u32; 2],
-    /// The item of a pass that has one.
-    pub index: u64,
+    /// The item of a pass that has one dimension.
+    index: u64,
+    /// The launches that find their pixel in another way: with the ids swapped, by its row, or by its column.
+    exceptions: [Option<Exception>; 3],
+}
+
+/// The item that speaks in a launch of this size.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+struct Exception {
+    launch: [usize; 2],
+    item: [u32; 2],
+}
+
+#[cfg(feature = "window")]
+impl Focus {
+    /// The item of each pass of `plan` for `pixel` of a picture of this `size`.
+    pub fn on(pixel @ [x, y]: [u32; 2], size: Size, plan: &Plan) -> Self {
+        let exceptions = [(Items::Transposed, [y, x]), (Items::Rows, [y, 0]), (Items::Columns, [x, 0])];
+        let exceptions = exceptions.map(|(items, item)| {
+            plan.passes.iter().any(|pass| pass.items == items).then(|| Exception { launch: items.on(size), item })
+        });
+        let index = match plan.resources[plan.screen].view().order {
+            Order::Rows => u64::from(y) * u64::from(size.width) + u64::from(x),
+            Order::Columns => u64::from(x) * u64::from(size.height) + u64::from(y),
+        };
+        Self { pixel, index, exceptions }
+    }
+
+    /// The item's name in a `launch` of this size, if that has it.
+    pub fn item_among(self, launch @ [across, down]: [usize; 2]) -> Option<String> {
+        let [x, y] = match self.exceptions.iter().flatten().find(|it| it.launch == launch) {
+            Some(exception) => exception.item.map(u64::from),
+            None if down == 1 => [self.index, 0],
+            None => self.pixel.map(u64::from),
+        };
+        let name = if down == 1 { x.to_string() } else { format!("{x},{y}") };
+        (x < across as u64 && y < down as u64).then_some(name)
+    }
 }
 
 impl Focus {
-    /// The item for `pixel` of a picture that has this `width`.
-    #[cfg(feature = "window")]
-    pub fn on(pixel @ [x, y]: [u32; 2], width: u32) -> Self {
-        Self { pixel, index: u64::from(y) * u64::from(width) + u64::from(x) }
-    }
-
-    /// The item's name in a launch over these `items`, if that has it.
-    #[cfg(feature = "window")]
-    pub fn item_among(self, [across, down]: [usize; 2]) -> Option<String> {
-        let [x, y] = self.pixel;
-        match down {
-            1 => (self.index < across as u64).then(|| self.index.to_string()),
-            _ => ((x as usize) < across && (y as usize) < down).then(|| format!("{x},{y}")),
+    /// The OpenCL C that is true for this item alone.
+    fn condition(self) -> String {
+        let is_item = |[x, y]: [u32; 2]| format!("get_global_id(0) == {x}u && get_global_id(1) == {y}u");
+        let mut text = String::new();
+        for Exception { launch: [across, down], item } in self.exceptions.into_iter().flatten() {
+            text += &format!("get_global_size(0) == {across} && get_global_size(1) == {down} ? {} : ", is_item(item));
         }
+        format!("({text}get_global_size(1) == 1 ? get_global_id(0) == {}ul : {})", self.index, is_item(self.pixel))
     }
 }
 
@@ -60,10 +95,8 @@ impl Debugging {
         if may_print || self.is_on() {
             text += &format!("kernel void {MARK_KERNEL}(int pass) {{ printf(\"@pixcl@pass %d\\n\", pass); }}\n");
         }
-        if let Some(Focus { pixel: [x, y], index }) = self.focus {
-            let in_two = format!("get_global_id(0) == {x}u && get_global_id(1) == {y}u");
-            text +=
-                &format!("#define PIXCL_SPEAKS (get_global_size(1) == 1 ? get_global_id(0) == {index}ul : {in_two})\n");
+        if let Some(focus) = self.focus {
+            text += &format!("#define PIXCL_SPEAKS {}\n", focus.condition());
             text += &format!("#define PIXCL_HAS_DOUBLE {}\n", u8::from(has_double));
         }
         if self.is_on() {
