@@ -206,6 +206,28 @@ fn arrays_go_to_numpy_and_back() {
 }
 
 #[test]
+fn another_hosts_kernel_gets_and_gives_the_arrays_that_its_host_would() {
+    let sandbox = Sandbox::new();
+    let inputs = "grey = np.arange(24, dtype='f4').reshape(4, 6); rgb = np.arange(72, dtype='f4').reshape(4, 6, 3)";
+    numpy(&sandbox, &format!("{inputs}\nnp.save('grey', grey); np.save('rgb', rgb); np.save('flat', grey.ravel())"));
+    let write = |body: &str| {
+        let start = "kernel void k(global const float *in, global float *out, int width, int height)";
+        sandbox.write("a.cl", format!("{start} {{ int x = get_global_id(0), y = get_global_id(1); {body} }}"));
+    };
+    for (input, body, expected) in [
+        ("rgb", "int i = 3 * (y * width + x); out[i] = in[i]; out[i + 1] = in[i + 1]; out[i + 2] = in[i + 2];", "rgb"),
+        ("grey", "out[x * height + y] = in[x * height + y];", "grey"),
+        ("grey", "out[x * height + y] = in[y * width + x];", "grey.T.reshape(4, 6)"),
+    ] {
+        write(body);
+        sandbox.ok(&format!("render a.cl --input {input}.npy --dump out=out.npy"));
+        numpy(&sandbox, &format!("{inputs}\nassert np.array_equal(np.load('out.npy'), {expected}), '{body}'"));
+    }
+    let said = sandbox.ok("check a.cl --input flat.npy --size 6x5").err;
+    assert!(said.contains("`in` is a list of 24, but is read as a picture of 6x5"), "{said}");
+}
+
+#[test]
 fn another_hosts_lists_and_tiles_keep_their_sizes() {
     let sandbox = Sandbox::with(
         "typedef struct { float m[2][3]; } Matrix;

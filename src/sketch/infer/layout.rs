@@ -48,6 +48,52 @@ fn image(outline: &Outline, index: usize) -> Option<Guess> {
     )
 }
 
+/// Says how each buffer that is filled from a NumPy array holds its rows, so that it agrees with the picture.
+pub fn arrays(outline: &Outline) -> Vec<Guess> {
+    let mut guesses = Vec::new();
+    for (index, resource) in outline.resources.iter().enumerate() {
+        let spec = &resource.spec;
+        let is_grid = resource.picture.is_some() && !outline.is_picture(index) && spec.count.is_none();
+        let Some((argument, element)) = outline.main_use(index).filter(|_| is_grid) else { continue };
+        let is_open = spec.layout.is_none() && spec.stride.is_none();
+        let is_scalar = element.number().is_some_and(|number| number.lanes == 1);
+        if let Some(run) = run_length(outline, argument).filter(|_| is_open && is_scalar) {
+            let reason = format!("`{}` has {run} elements of {element} for each pixel", resource.name);
+            let pragma = format!("buffer {} stride={run}", resource.name);
+            guesses.push(Guess::new(Topic::Layout, &argument.place, reason, pragma));
+        }
+    }
+    guesses
+}
+
+/// Says which buffers hold their picture or their array column by column.
+pub fn orders(outline: &Outline) -> Vec<Guess> {
+    let is_grid = |it: &&Use| {
+        let Some(index) = it.resource.filter(|_| !it.is_image()) else { return false };
+        let resource = &outline.resources[index];
+        Some(index) == outline.screen || (resource.picture.is_some() && resource.spec.count.is_none())
+    };
+    let short_stride = |it: &Use| {
+        let indexing = it.facts.clues.indexing.as_ref().filter(|it| it.between.is_some())?;
+        (outline.items(it.pass) == Items::Canvas).then_some(indexing.along.axis)
+    };
+    let grids = outline.uses.iter().filter(is_grid);
+    let in_columns = grids.clone().filter(|it| short_stride(it) == Some(Axis::Second));
+    // A kernel that has rows on one side and columns on the other transposes, which a guess would hide.
+    let has_rows = grids.clone().any(|it| short_stride(it) == Some(Axis::First));
+    if has_rows || in_columns.clone().all(|it| it.resource != outline.screen) {
+        return Vec::new();
+    }
+    let guess = |argument: &Use| {
+        let resource = &outline.resources[argument.resource?];
+        let name = resource.name;
+        let reason = format!("`{name}` is indexed column by column");
+        let guess = Guess::new(Topic::Layout, &argument.place, reason, format!("buffer {name} order=columns"));
+        resource.spec.order.is_none().then(|| guess.or(format!("buffer {name} order=rows")))
+    };
+    in_columns.filter_map(guess).collect()
+}
+
 fn buffer(outline: &Outline, index: usize, argument: &Use, element: &Element) -> Option<Guess> {
     let spec = &outline.resources[index].spec;
     let is_vector = element.number().is_some_and(|number| number.lanes > 1);
@@ -63,9 +109,6 @@ fn buffer(outline: &Outline, index: usize, argument: &Use, element: &Element) ->
     if let Some(run) = run.filter(|&run| spec.stride.is_none() && !is_vector && run * element.bytes() > by_default) {
         options.push(format!("stride={run}"));
         view = View::new(element, layout, Some(run));
-    }
-    if spec.order.is_none() && !outline.is_native && is_in_columns(outline, argument) {
-        options.push("order=columns".into());
     }
     if spec.range.is_none()
         && !outline.is_native
@@ -120,15 +163,6 @@ fn layout(outline: &Outline, argument: &Use, element: &Element, run: Option<usiz
 fn shown_like<'a>(outline: &'a Outline, element: &Element) -> Option<&'a Use<'a>> {
     let (shown, own) = outline.main_use(outline.screen?)?;
     (own == element).then_some(shown)
-}
-
-/// Whether the id that goes down the canvas takes the short stride through `argument`, as it does through the screen.
-fn is_in_columns(outline: &Outline, argument: &Use) -> bool {
-    let goes_down = |it: &Use| {
-        let axis = it.facts.clues.indexing.as_ref().filter(|it| it.between.is_some()).map(|it| it.along.axis);
-        outline.items(it.pass) == Items::Canvas && axis == Some(Axis::Second)
-    };
-    goes_down(argument) && outline.screen.is_some_and(|screen| outline.uses_of(screen).any(goes_down))
 }
 
 /// The greatest value that the passes write to the resource with this index. An input goes as high as its output.

@@ -90,7 +90,7 @@ enum Step {
 }
 
 /// Each step sees what the earlier ones have guessed.
-const STEPS: [Step; 15] = [
+const STEPS: [Step; 17] = [
     Step::Foreign(launch::entry),
     Step::Foreign(contents::output),
     Step::Foreign(contents::input),
@@ -105,6 +105,8 @@ const STEPS: [Step; 15] = [
     Step::Always(numbers::values),
     Step::Foreign(layout::samplers),
     Step::Always(layout::pictures),
+    Step::Always(layout::arrays),
+    Step::Foreign(layout::orders),
     Step::Always(contents::tables),
 ];
 

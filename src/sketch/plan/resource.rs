@@ -35,6 +35,7 @@ impl Binder<'_> {
                     format!("nothing writes `{name}`, so it stays zero; to read another: `{remedy}`"),
                 );
             }
+            self.check_list(index);
             self.plan.resources.push(Resource {
                 name: (*name).into(),
                 place: spec.place.clone(),
@@ -55,6 +56,20 @@ impl Binder<'_> {
             outline.uses_of(screen).any(|it| it.may_write() && !outline.passes[it.pass].spec.once);
         self.plan.resets_screen = is_drawn_each_frame && outline.resources[screen].spec.keep.is_none();
         Ok(())
+    }
+
+    /// Warns of a NumPy list that is read as a picture, and is too short for one.
+    fn check_list(&mut self, index: usize) {
+        let outline = self.outline;
+        let ResourceOutline { name, spec, picture } = &outline.resources[index];
+        let canvas = outline.canvas();
+        let is_array = picture.as_ref().is_some_and(|picture| picture.array().is_some());
+        let Some(count) = value(&spec.count).filter(|&count| is_array && count < canvas.area()) else { return };
+        let has_rows = |it: &&Use| it.facts.clues.indexing.as_ref().is_some_and(|it| it.between.is_some());
+        if let Some(reader) = outline.uses_of(index).find(has_rows) {
+            let fault = format!("`{name}` is a list of {count}, but is read as a picture of {canvas}");
+            self.warn(&reader.place, format!("{fault}: give --size, or an array with rows and columns"));
+        }
     }
 
     fn image(&mut self, index: usize) -> Shape {
