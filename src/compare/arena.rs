@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Instant};
 
 use super::Candidate;
 use crate::{
-    Error, FaultError, Result,
+    Diagnostic, Error, FaultError, Result,
     cl::Device,
     live::{Answer, Heard, Helpers, Trial},
     run::{Findings, Moment, Reflection, Study},
@@ -37,6 +37,8 @@ pub struct Entrant {
     pub plan: Plan,
     pub device: Device,
     pub revision: Arc<Revision>,
+    /// What the compiler and pixcl say of it, with the guesses.
+    pub warnings: Vec<Diagnostic>,
     values: Values,
 }
 
@@ -47,7 +49,7 @@ fn reason(error: &Error) -> String {
     match error {
         Error::Sketch(diagnostics) => {
             let first = diagnostics.iter().find(|it| it.severity == crate::Severity::Error).or(diagnostics.first());
-            first.map(crate::Diagnostic::headline).unwrap_or_default()
+            first.map(Diagnostic::headline).unwrap_or_default()
         }
         other => other.to_string(),
     }
@@ -71,7 +73,8 @@ impl Arena {
             let mut plan = revision.plan(&reflection.signatures).map_err(|error| reason(&error))?;
             let values = plan.values(&candidate.sketch.values).map_err(|error| reason(&error))?;
             candidate.set_groups(&mut plan);
-            Ok(Entrant { candidate, plan, device, revision, values })
+            let warnings = [reflection.warnings, plan.warnings()].concat();
+            Ok(Entrant { candidate, plan, device, revision, warnings, values })
         };
         candidates.into_iter().zip(begun).map(&mut finish).collect()
     }

@@ -23,7 +23,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub struct Comparison {
     schema: u32,
     pub candidates: Vec<Standing>,
-    /// What is amiss in the first candidate that runs, and what was guessed for it.
+    /// What is amiss in the candidates that run, and what was guessed for them.
     #[serde(skip)]
     pub warnings: Vec<Diagnostic>,
 }
@@ -78,7 +78,12 @@ pub fn compare(arena: &mut Arena, candidates: Vec<Candidate>, bar: &ProgressBar)
             (failure, _) => standing.error.clone_from(failure),
         }
     }
-    let warnings = reference.map(|reference| reference.entrant.plan.warnings()).unwrap_or_default();
+    let mut warnings = Vec::new();
+    for warning in race.lanes.iter().flat_map(|lane| &lane.entrant.warnings) {
+        if !warnings.contains(warning) {
+            warnings.push(warning.clone());
+        }
+    }
     Comparison { schema: 1, candidates: standings, warnings }
 }
 

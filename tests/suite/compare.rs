@@ -102,6 +102,14 @@ kernel void k(global float *out) {
 }
 
 #[test]
+fn each_candidates_warnings_are_given_once() {
+    let sandbox = Sandbox::with(solid("", "9"));
+    sandbox.write("b.cl", format!("#define R 3\n{}", solid("", "R")));
+    let said = sandbox.ok("compare a.cl b.cl b.cl -D R=1").err;
+    assert_eq!(said.matches("b.cl:1:9: warning: 'R' macro redefined").count(), 1, "{said}");
+}
+
+#[test]
 fn each_output_of_another_hosts_kernel_is_compared() {
     let sandbox = Sandbox::with(
         "#pragma pixcl size 8x8\n#pragma pixcl buffer sums count=64\n#pragma pixcl tune TERMS 20000,1
