@@ -44,7 +44,7 @@ pub enum UsageError {
     NoFile,
     #[error("the output would replace {}, which is also in use: name another", .0.display())]
     WouldReplaceInput(PathBuf),
-    #[error("the sheet's JSON would replace {}, which pixcl didn't write: name another output", .0.display())]
+    #[error("the sheet's JSON would replace {}, which pixcl didn't write or which has been edited: move it, or name another output", .0.display())]
     WouldReplaceJson(PathBuf),
 }
 

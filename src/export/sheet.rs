@@ -13,6 +13,8 @@ use super::{Clip, Encoder, failed, png::Storage};
 use crate::{LimitError, Pixels, Result, Size, UsageError};
 
 const APP: &str = "pixcl";
+/// The key in `meta` by which an edit is noticed.
+const CHECKSUM: &str = "checksum";
 
 pub struct Sheet {
     path: PathBuf,
@@ -50,10 +52,21 @@ impl Sheet {
     }
 }
 
-/// The user names only the `picture`, so the JSON beside it may replace nothing but one that pixcl wrote.
+/// A sum of all that `sheet` says, however it is spaced.
+fn checksum(sheet: &Value) -> u32 {
+    crc32fast::hash(sheet.to_string().as_bytes())
+}
+
+/// Whether pixcl wrote `sheet`, and nothing shows that it has been edited since. A sheet of 0.1.0 has no checksum.
+fn is_as_written(mut sheet: Value) -> bool {
+    let stated = sheet.get_mut("meta").and_then(|meta| meta.as_object_mut()?.remove(CHECKSUM));
+    sheet["meta"]["app"] == APP && stated.is_none_or(|stated| stated == checksum(&sheet))
+}
+
+/// The user names only the `picture`, so the JSON beside it may replace nothing but pixcl's own work.
 pub fn check_json(picture: &Path) -> Result<()> {
     let path = picture.with_extension("json");
-    let is_ours = |bytes: Vec<u8>| serde_json::from_slice(&bytes).is_ok_and(|it: Value| it["meta"]["app"] == APP);
+    let is_ours = |bytes: Vec<u8>| serde_json::from_slice(&bytes).is_ok_and(is_as_written);
     let is_free = path.symlink_metadata().is_err();
     if is_free || (path.is_file() && fs::read(&path).is_ok_and(is_ours)) {
         return Ok(());
@@ -105,7 +118,7 @@ impl Encoder for Sheet {
                 "duration": milliseconds(frame + 1) - milliseconds(frame),
             })
         };
-        let sheet = json!({
+        let mut sheet = json!({
             "frames": (0..count).map(entry).collect::<Vec<_>>(),
             "meta": {
                 "app": APP, "version": env!("CARGO_PKG_VERSION"), "image": image, "format": "RGBA8888",
@@ -114,6 +127,7 @@ impl Encoder for Sheet {
                 "layers": [], "slices": [],
             },
         });
+        sheet["meta"][CHECKSUM] = checksum(&sheet).into();
         fs::write(self.path.with_extension("json"), format!("{sheet:#}\n")).map_err(failed).map(|()| None)
     }
 }

@@ -239,3 +239,17 @@ fn the_rest_of_an_older_sequence_is_kept_and_named() {
     assert!(sandbox.ok("render a.cl --frames 2 -o %d.png").err.contains("2.png and any after it were there before"));
     assert!(sandbox.path("2.png").exists());
 }
+
+#[test]
+fn an_edited_sheet_is_not_replaced() {
+    let sandbox = Sandbox::with(solid("", "9"));
+    let render = "render a.cl --sheet --frames 4 -o a.png";
+    sandbox.ok(render);
+    let written = String::from_utf8(sandbox.read("a.json")).unwrap();
+    sandbox.write("a.json", written.replace('\n', "\r\n"));
+    sandbox.ok(render);
+    let edited = written.replace("forward", "pingpong");
+    sandbox.write("a.json", &edited);
+    sandbox.fails(render, 2, "has been edited");
+    assert_eq!(sandbox.read("a.json"), edited.as_bytes());
+}
