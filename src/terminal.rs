@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use log::LevelFilter;
@@ -30,8 +31,12 @@ pub fn paint(severity: Severity, text: &str) {
     };
     let style = Style::new().bold().fg_color(Some(colour.into()));
     let label = format!("{severity}:");
-    // `anstream` drops the colour under NO_COLOR and off a terminal. A closed pipe is no reason to stop.
-    let _ = writeln!(anstream::stderr(), "{}", text.replacen(&label, &format!("{style}{label}{style:#}"), 1));
+    let painted = text.replacen(&label, &format!("{style}{label}{style:#}"), 1);
+    // `anstream` would drop the colour by itself, but in several writes, between which another process may print.
+    let has_colour = AutoStream::choice(&io::stderr()) != ColorChoice::Never;
+    let line = format!("{}\n", if has_colour { &painted } else { text });
+    // A closed pipe is no reason to stop.
+    let _ = anstream::stderr().write_all(line.as_bytes());
 }
 
 /// Sends pixcl's log to standard error, at the level that `PIXCL_LOG` names. Each line has this process's `role`.
