@@ -71,13 +71,22 @@ fn rate(delays: &[f64]) -> f64 {
 
 /// Makes `delays` equal if they are only one steady rate, rounded to the format's `unit`. A GIF has 80 and 90 ms for 12 fps.
 fn even_out(delays: &mut [f64], unit: f64) {
-    let period = delays.iter().sum::<f64>() / delays.len() as f64;
-    let mut drifts = delays.iter().scan(0.0, |drift, delay| {
-        *drift += delay - period;
-        Some(*drift)
-    });
-    // An encoder can only guess the last delay, which adds as much again to the rounding.
-    if drifts.all(|drift: f64| drift.abs() < 2.0 * unit) && delays.iter().all(|delay| (delay - period).abs() < unit) {
+    if delays.iter().all(|&delay| delay == delays[0]) {
+        return;
+    }
+    let mean = delays.iter().sum::<f64>() / delays.len() as f64;
+    let fits = |period: &f64| {
+        let mut drifts = delays.iter().scan(0.0, |drift, delay| {
+            *drift += delay - period;
+            Some(*drift)
+        });
+        // An encoder can only guess the last delay, which adds as much again to the rounding.
+        drifts.all(|drift: f64| drift.abs() < 2.0 * unit) && delays.iter().all(|delay| (delay - period).abs() < unit)
+    };
+    // That guess also moves the mean off the whole rate that was meant.
+    let all_but_last = &delays[..delays.len() - 1];
+    let whole_rate = (all_but_last.len() as f64 / all_but_last.iter().sum::<f64>()).round();
+    if let Some(period) = [1.0 / whole_rate, mean].into_iter().find(fits) {
         delays.fill(period);
     }
 }

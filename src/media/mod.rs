@@ -10,6 +10,7 @@ mod newest;
 mod player;
 pub mod probe;
 mod profile;
+mod rate;
 mod sequence;
 pub mod sound;
 pub mod still;

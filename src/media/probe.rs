@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use super::ffmpeg::Job;
+use super::{ffmpeg::Job, rate};
 
 /// A file that is longer than twice this has only its first and last seconds read.
 const TAIL_SECONDS: f64 = 10.0;
@@ -39,11 +39,11 @@ pub struct Description {
 pub struct Span {
     pub start: f64,
     pub end: f64,
-    /// The time from one packet to the next where they come fastest, if there are several.
-    pub spacing: Option<f64>,
-    /// When each packet begins, from 0. It is given only if their own timestamps are missing, as in an AVI, or start
-    /// again, as in two joined files. The frames must then be counted from the first.
-    pub counted: Option<Vec<f64>>,
+    /// When each packet begins, in order and from 0. A long file's middle is left out, unless they are counted.
+    pub packet_starts: Vec<f64>,
+    /// Whether the packets' own timestamps are missing, as in an AVI, or start again, as in two joined files. The frames
+    /// must then be counted from the first.
+    pub is_counted: bool,
 }
 
 impl Description {
@@ -69,10 +69,13 @@ impl Description {
         description
     }
 
-    /// The first stream of this `kind`, with its index. The cover of an album is no video.
+    /// The default stream of this `kind` or else the first, with its index. The cover of an album is no video.
     pub fn stream(&self, kind: &str) -> Option<(usize, &Section)> {
         let is_wanted = |it: &Section| it.text("codec_type") == kind && it.text("disposition.attached_pic") != "1";
-        self.streams.iter().find(|(_, stream)| is_wanted(stream)).map(|(&index, stream)| (index, stream))
+        let streams = self.streams.iter().map(|(&index, stream)| (index, stream));
+        streams
+            .filter(|(_, stream)| is_wanted(stream))
+            .min_by_key(|(_, stream)| stream.text("disposition.default") != "1")
     }
 
     /// Whether its format lets files be joined end to end, so that its timestamps may start again.
@@ -92,11 +95,12 @@ impl Description {
             reordering: stream.number("has_b_frames").unwrap_or(0.0).min(16.0) as usize,
             is_video: stream.text("codec_type") == "video",
             may_be_joined: self.may_be_joined(),
+            padding_rate: stream.number("sample_rate").filter(|_| self.format.text("format_name") == "mp3"),
         };
         let length = self.format.number("duration").unwrap_or(0.0);
         if length > 2.0 * TAIL_SECONDS && !scan.may_be_joined {
             let tail = format!("-read_intervals %+{TAIL_SECONDS},{}%", scan.start + length - TAIL_SECONDS);
-            if let Ok(Some(span @ Span { counted: None, .. })) = scan.run(&tail) {
+            if let Ok(Some(span @ Span { is_counted: false, .. })) = scan.run(&tail) {
                 return Ok(span);
             }
         }
@@ -114,6 +118,8 @@ struct Scan<'a> {
     reordering: usize,
     is_video: bool,
     may_be_joined: bool,
+    /// The samples a second of an MP3, whose last packet counts the encoder's padding in its duration.
+    padding_rate: Option<f64>,
 }
 
 /// The times of a stream's packets, in the order of the file.
@@ -139,15 +145,18 @@ impl Scan<'_> {
         let level = if self.is_video { "warning" } else { "error" };
         let mut ffprobe = Job::new("ffprobe")
             .options(&format!("-v {level} {options} -select_streams {}", self.index))
-            .options("-show_entries packet=pts_time,dts_time,duration_time,flags -of csv=p=0")
+            .options("-show_entries packet=pts_time,dts_time,duration_time,flags:packet_side_data=discard_padding -of csv=p=0")
             .input(self.path)
             .start()?;
         let or_usual = |seconds: Option<f64>| seconds.filter(|&it| it > 0.0).unwrap_or(self.usual_duration);
         let mut packets = Packets { shown: Vec::new(), counted: Vec::new(), end: self.start, has_timestamps: true };
         let mut last_decoded = None;
+        let mut discarded = 0.0;
         for line in ffprobe.output().lines() {
             let line = line?;
-            let [shown, decoded, duration, flags, ..] = line.split(',').collect::<Vec<_>>()[..] else { continue };
+            let [shown, decoded, duration, flags, ref side_data @ ..] = line.split(',').collect::<Vec<_>>()[..] else {
+                continue;
+            };
             // An edit list has cut this packet out.
             if flags.contains('D') {
                 continue;
@@ -156,6 +165,10 @@ impl Scan<'_> {
                 Ok(time) => {
                     packets.shown.push(time);
                     packets.end = packets.end.max(time + or_usual(duration.parse().ok()));
+                    let padding = side_data.first().and_then(|samples| samples.parse::<f64>().ok());
+                    if let (Some(samples), Some(rate)) = (padding, self.padding_rate) {
+                        discarded += samples / rate;
+                    }
                 }
                 Err(_) => packets.has_timestamps = false,
             }
@@ -167,6 +180,7 @@ impl Scan<'_> {
             }
             packets.counted.push(packets.counted.last().map_or(0.0, |last| last + or_usual(step)));
         }
+        packets.end -= discarded;
         // The place where two files are joined counts as a broken packet.
         let outcome = ffprobe.finish();
         if packets.has_timestamps || !self.may_be_joined {
@@ -179,22 +193,15 @@ impl Scan<'_> {
         let start = self.start;
         if has_timestamps {
             shown.sort_by(f64::total_cmp);
-            return Span { start, end, spacing: spacing(&shown), counted: None };
+            let packet_starts = shown.iter().map(|time| time - start).collect();
+            return Span { start, end, packet_starts, is_counted: false };
         }
         // Each picture shows when a packet so many places later is decoded.
-        let spacing = spacing(&counted);
-        let period = spacing.unwrap_or(self.usual_duration);
+        let period = rate::spacing(&counted).unwrap_or(self.usual_duration);
         let last = counted[counted.len() - 1];
         counted.extend((1..=self.reordering).map(|later| last + later as f64 * period));
         let first = counted[self.reordering];
-        let starts: Vec<_> = counted[self.reordering..].iter().map(|time| time - first).collect();
-        Span { start, end: start + starts[starts.len() - 1] + period, spacing, counted: Some(starts) }
+        let packet_starts: Vec<_> = counted[self.reordering..].iter().map(|time| time - first).collect();
+        Span { start, end: start + packet_starts[packet_starts.len() - 1] + period, packet_starts, is_counted: true }
     }
-}
-
-/// A gap between neighbouring `times` that only a tenth of the gaps are shorter than.
-fn spacing(times: &[f64]) -> Option<f64> {
-    let mut gaps: Vec<_> = times.array_windows().map(|[one, next]| next - one).filter(|&gap| gap > 0.0).collect();
-    gaps.sort_by(f64::total_cmp);
-    gaps.get(gaps.len() / 10).copied()
 }

@@ -14,6 +14,7 @@ use super::{
     clip::{Clip, Decoder, Kind, Timed},
     ffmpeg::{Job, Running},
     probe::{Description, Section, Span},
+    rate,
     sound::Recording,
     stalled, still,
 };
@@ -21,10 +22,8 @@ use crate::Size;
 
 /// How far before the wanted time a seek first aims, so as to get the frame that is showing then.
 const FIRST_LEAD: f64 = 0.25;
-/// What ffmpeg takes a stream to have if nothing says otherwise.
-const USUAL_RATE: f64 = 25.0;
-/// How many seconds late a frame's stamp can be, and still count as on time.
-const MOST_JITTER: f64 = 0.003;
+/// How many seconds sooner than its header says a file may end.
+const MOST_SHORTFALL: f64 = 0.5;
 /// Each frame's own timestamp is printed, in microseconds.
 const PRINT_TIMES: &str =
     r"settb=1/1000000,metadata=add:key=pixcl:value=1,metadata=print:key=pixcl:file='pipe\:2':direct=1";
@@ -58,24 +57,17 @@ fn shown_size(stream: &Section) -> Size {
 }
 
 /// The rates that the header of `stream` gives: the one that it is meant to have, and its mean.
-fn stated_rates(stream: &Section) -> impl Iterator<Item = f64> {
+fn stated_rates(stream: &Section) -> Vec<f64> {
     let rates = ["r_frame_rate", "avg_frame_rate"].into_iter().filter_map(|key| stream.number(key));
-    rates.filter(|rate| (0.001..=1000.0).contains(rate))
+    rates.filter(|rate| (0.001..=1000.0).contains(rate)).collect()
 }
 
-/// A rate that keeps the pictures of `stream` where they come with this `spacing`. A header's is the more exact, but
-/// may be that of the fields, or a mean over a screen recording's long pauses.
-fn rate(stream: &Section, spacing: Option<f64>) -> f64 {
-    let fits = |rate: &f64| spacing.is_none_or(|spacing| (1.0 / rate - spacing).abs() <= (0.15 * spacing).max(0.0011));
-    let measured = || spacing.map_or(USUAL_RATE, |spacing| ((100.0 / spacing).round() / 100.0).clamp(0.01, 240.0));
-    stated_rates(stream).find(fits).unwrap_or_else(measured)
-}
-
-/// The time of a frame that is stamped with these `seconds`. Stamps are rounded, and a camera's are a little unsteady.
-/// One that is just after a beat of the `rate` is moved onto it, or an export at that rate would miss the frame.
-fn without_jitter(seconds: f64, rate: f64) -> f64 {
-    let beat = (seconds * rate).floor() / rate;
-    if seconds - beat < MOST_JITTER.min(0.125 / rate) { beat } else { seconds }
+/// Whether the file is an FLV that ends before its header says, of which ffmpeg says nothing. Its picture has this `span`.
+fn is_cut_flv(path: &Path, description: &Description, span: &Span) -> bool {
+    let format = &description.format;
+    let is_short = |span: &Span| span.end + MOST_SHORTFALL < format.number("duration").unwrap_or(0.0);
+    let sound = || description.span(path, description.stream("audio")?.0, 0.0).ok();
+    format.text("format_name") == "flv" && is_short(span) && sound().is_none_or(|sound| is_short(&sound))
 }
 
 impl Video {
@@ -87,14 +79,20 @@ impl Video {
                 _ => format!("it is not {known}, and is no video or a damaged one ({error})"),
             })
         })?;
-        let (index, stream) = description.stream("video").ok_or_else(|| io::Error::other("it has no picture"))?;
+        let (index, stream) = description
+            .stream("video")
+            .ok_or_else(|| io::Error::other("it has no picture: a sound goes to --audio"))?;
         if shown_size(stream).area() == 0 {
             return Err(io::Error::other("ffmpeg finds no picture in it that it can decode"));
         }
         let size = still::check_size(shown_size(stream))?;
-        let span = description.span(path, index, 1.0 / stated_rates(stream).next().unwrap_or(USUAL_RATE))?;
-        let Span { start, end, spacing, .. } = span;
-        let rate = rate(stream, spacing);
+        let stated = stated_rates(stream);
+        let span = description.span(path, index, 1.0 / stated.first().unwrap_or(&rate::USUAL))?;
+        if is_cut_flv(path, &description, &span) {
+            return Err(io::Error::other("the file is cut short"));
+        }
+        let Span { start, end, .. } = span;
+        let rate = rate::choose(&span.packet_starts, &stated);
         // Matroska rounds its times to milliseconds, and that error would grow with each loop.
         let tick = stream.number("time_base").filter(|&tick| tick <= 0.001).unwrap_or(0.0);
         let in_whole_frames = ((end - start) * rate).round().max(1.0) / rate;
@@ -111,8 +109,8 @@ impl Video {
             start,
             delay: start - description.format.number("start_time").unwrap_or(0.0),
             rate,
-            counted: span.counted.clone(),
-            is_joined: span.counted.is_some() && description.may_be_joined(),
+            counted: span.is_counted.then(|| span.packet_starts.clone()),
+            is_joined: span.is_counted && description.may_be_joined(),
             decoder: decoder.into(),
         };
         Ok(Clip {
@@ -182,7 +180,7 @@ impl Frames {
             (None, Some(microseconds)) => microseconds as f64 / 1e6 - self.video.start,
             (None, None) => return Err(io::Error::other("one of its frames has no time")),
         };
-        let start = without_jitter(start, self.video.rate);
+        let start = rate::without_jitter(start, self.video.rate);
         self.count += 1;
         let picture = RgbaImage::from_raw(self.size.width, self.size.height, bytes).expect("it is a whole frame");
         Ok(Some(Timed { start, picture: picture.into() }))

@@ -79,6 +79,8 @@ fn no_frame_is_lost_from_a_clip_that_was_remuxed_joined_or_rounded() {
     for name in ["a.mp4", "a.ts", "twice.ts", "a.gif", "a.avi"] {
         assert_eq!(numbers(&sandbox, &format!("--input {name} --frames 70")), Vec::from_iter((0..70).map(|n| n % 30)));
     }
+    ffmpeg(&sandbox, "-i a.gif -frames:v 24 -vf split[a][b];[a]palettegen[p];[b][p]paletteuse -final_delay 9 b.gif");
+    assert_eq!(numbers(&sandbox, "--input b.gif --fps 12 --frames 24"), Vec::from_iter(0..24));
     assert!(sandbox.ok("check a.cl --input twice.ts").out.contains("clip of 2.000 s"));
 }
 
@@ -198,6 +200,8 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
     ffmpeg(&sandbox, "-i whole.mp4 whole.mkv");
     ffmpeg(&sandbox, "-i whole.mp4 -s 128x128 -vf noise=alls=50 whole.avi");
     ffmpeg(&sandbox, "-f lavfi -i testsrc2=s=64x64:r=4:d=40 -f lavfi -i sine=d=40 -c:a flac long.mkv");
+    ffmpeg(&sandbox, "-i long.mkv -t 9 -c:v libx264 -c:a aac long.flv");
+    sandbox.ok("check a.cl --input long.flv");
     let mut holed = sandbox.read("long.mkv");
     let middle = holed.len() / 2;
     holed[middle..middle + 4000].fill(0);
@@ -216,6 +220,7 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
         ),
         ("cut.mp4", cut("whole.mp4"), "cut short"),
         ("cut.mkv", cut("whole.mkv"), "cut short"),
+        ("cut.flv", cut("long.flv"), "cut short"),
         ("cut.avi", cut("whole.avi"), "cut short"),
         ("scratched.avi", sandbox.read("scratched.avi"), "cannot read scratched.avi"),
         ("holed.mkv", holed, "cannot read holed.mkv"),
@@ -405,4 +410,15 @@ fn the_window_plays_the_sound_while_its_clock_runs() {
     let at_pause = played().len();
     live.until("silence", || played()[at_pause..].ends_with(&[0; 1 << 17]));
     live.quit();
+}
+
+#[test]
+fn the_default_track_is_heard_and_an_mp3_loops_without_its_padding() {
+    let sandbox = Sandbox::with(solid(", float loudness", "loudness > 0.01f ? 255 : 0"));
+    let tracks = "-f lavfi -i anullsrc=d=2 -f lavfi -i sine=d=2:r=48000 -map 0 -map 1";
+    ffmpeg(&sandbox, &format!("{tracks} -disposition:a:0 0 -disposition:a:1 default -c:a flac two.mka"));
+    assert_eq!(sandbox.colour("a.cl --audio two.mka --start 30"), [255; 3]);
+    ffmpeg(&sandbox, "-i two.mka -map 0:1 a.mp3");
+    sandbox.ok("render a.cl --audio a.mp3 --fps 100 -o out/%d.png");
+    assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 200);
 }

@@ -66,7 +66,7 @@ impl Recording {
 
     fn of(path: &Path, (stream, section): (usize, &Section), span: Span) -> Self {
         let seconds = span.end - span.start;
-        let start = span.counted.is_none().then_some(span.start);
+        let start = (!span.is_counted).then_some(span.start);
         Self { path: path.into(), seconds, stream, is_mono: section.text("channels") == "1", start, stamp: 0 }
     }
 }
