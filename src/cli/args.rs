@@ -150,7 +150,7 @@ pub struct CheckArgs {
     #[arg(long, value_name = "X,Y", value_parser = pixel, help_heading = "Debugging")]
     pub at: Option<[u32; 2]>,
     /// Check frame N of a run from 0, and the frames that it depends on
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..1 << 53), help_heading = "Debugging")]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = frame_number, help_heading = "Debugging")]
     pub start: u64,
     /// Look for accesses out of bounds, races and divergent barriers. Needs Oclgrind
     #[arg(long, help_heading = "Debugging")]
@@ -277,10 +277,10 @@ pub struct RenderArgs {
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..=1_000_000_000), help_heading = "Time")]
     pub frames: Option<u64>,
     /// Frames a second [default: the sketch's `fps`, or else 60, or 50 for GIF]
-    #[arg(long, value_name = "F", help_heading = "Time")]
+    #[arg(long, value_name = "F", value_parser = frame_rate, help_heading = "Time")]
     pub fps: Option<f64>,
     /// Start at frame N of a run from 0
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u64).range(..1 << 53), help_heading = "Time")]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = frame_number, help_heading = "Time")]
     pub start: u64,
     /// Make each pixel a square of K by K
     #[arg(long, value_name = "K", default_value_t = 1, value_parser = value_parser!(u32).range(1..=16384), help_heading = "Output")]
@@ -326,6 +326,18 @@ fn size(text: &str) -> crate::Result<Size> {
 fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
     let read = |(x, y): (&str, &str)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?]);
     text.split_once(',').and_then(read).ok_or("write X,Y, counting from 0,0 at the top left")
+}
+
+fn frame_number(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&number| number < 1 << 53).ok_or("write a frame's number, from 0: seconds times the rate")
+}
+
+fn frame_rate(text: &str) -> Result<f64, &'static str> {
+    let (above, below) = text.split_once('/').unwrap_or((text, "1"));
+    match (above.parse::<f64>(), below.parse::<f64>()) {
+        (Ok(above), Ok(below)) => Ok(above / below),
+        _ => Err("write a number such as 12.5, or a fraction such as 30000/1001"),
+    }
 }
 
 fn canvas(text: &str) -> crate::Result<String> {

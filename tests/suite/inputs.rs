@@ -121,6 +121,11 @@ fn a_varying_rate_and_a_sequence_are_followed() {
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 5);
     sandbox.fails("render a.cl --input in/%02d.png -o in/%02d.png", 2, "would replace");
     sandbox.fails("render a.cl --input in/%02d.png --start 99 -o in/%02d.png", 2, "would replace");
+    for mistake in ["in", "in/*.png"] {
+        sandbox.fails(&format!("check a.cl --input {mistake}"), 1, "as in frames/%04d.png");
+    }
+    sandbox.fails("check a.cl --start 0:01", 2, "a frame's number");
+    assert_eq!(numbers(&sandbox, "--input a.apng --fps 20/4 --frames 3"), [0, 2, 4]);
     pattern(3, 3).save(sandbox.path("in/100.png")).unwrap();
     sandbox.fails("render a.cl --input in/%02d.png -o b.gif", 1, "100.png: it is 3x3, but the first picture is 16x16");
     sandbox.fails("check a.cl --input a.mkv", 1, "if it is a video, this needs ffprobe: ");

@@ -59,6 +59,10 @@ impl PartialEq for Picture {
 impl Picture {
     /// Opens the file at `path`, which a pragma names at `place`.
     pub fn open(path: &Path, place: &Place, files: &mut Files) -> Result<Self> {
+        if path.is_dir() || (path.to_string_lossy().contains('*') && !path.exists()) {
+            let advice = "it is not a file: numbered pictures are given as in frames/%04d.png";
+            return Err(Error::file("read", path)(io::Error::other(advice)));
+        }
         let open_clip = |stamp| {
             let Some(clip) = Clip::open(path, npy::MAGIC)? else { return Ok(None) };
             let name = path.display().to_string();

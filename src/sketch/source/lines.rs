@@ -46,9 +46,9 @@ pub fn read<'a>(file: &SourceFile, arena: &'a Bump) -> Result<Vec<LogicalLine<'a
     let text = file.text.trim_end_matches(|c: char| c == '\0' || c.is_whitespace());
     if let Some(offset) = text.find('\0') {
         let place = Place { text: String::new(), ..file.place_of_byte(offset) };
-        return Err(
-            place.error("this is not text, or is UTF-16 with no byte-order mark; a picture is a sketch's input")
-        );
+        return Err(place.error(
+            "this is not text, or is UTF-16 with no byte-order mark; a picture or a clip goes to a sketch's --input",
+        ));
     }
     let mut code =
         lex::blank_comments(text).map_err(|offset| file.place_of_byte(offset).error("this comment never ends"))?;
