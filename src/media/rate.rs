@@ -15,9 +15,12 @@ pub fn choose(starts: &[f64], stated: &[f64]) -> f64 {
     let Some(spacing) = spacing(starts) else { return stated.first().copied().unwrap_or(USUAL) };
     let fits = |rate: &&f64| (1.0 / **rate - spacing).abs() <= (0.15 * spacing).max(0.0011);
     let base = stated.iter().find(fits).copied().unwrap_or_else(|| rounded(1.0 / spacing));
+    if 100 * missed(starts, base) <= starts.len() {
+        return base;
+    }
     // A multiple keeps the steady stretches steady.
-    let mut multiples = (1..).map(|times| base * f64::from(times)).take_while(|&rate| rate <= FASTEST_RAISED).take(24);
-    multiples.find(|&rate| missed(starts, rate) * 100 <= starts.len()).unwrap_or(base)
+    let multiples = (1..=24).map(|times| base * f64::from(times)).filter(|&rate| rate <= FASTEST_RAISED);
+    multiples.min_by_key(|&rate| missed(starts, rate)).unwrap_or(base)
 }
 
 /// The mean time from one picture to the next in the fastest stretches, if there are several pictures.
