@@ -59,8 +59,23 @@ int neighbour(float3 lab, global const float4 *labs, int count, int first) {
     return best;
 }
 
-// Two colours of the palette in 10 bits each, and above them 1 plus the share of the second in 64ths.
-uint best_match(uint3 bytes, global const float4 *palette, int count, int dither) {
+// How many pixels of an 8x8 tile get the second of two colours, if that is to have this `share` of the mix.
+// A weaker dither keeps its thresholds nearer to a half, so that it shows only where two colours meet.
+uint pixels_of_second(float share, int dither, float strength) {
+    float level = (rint(64.0f * share) / 64.0f - 0.5f) / fmax(strength, 1e-6f) + 0.5f;
+    int cells = dither * dither;
+    return (int)clamp(ceil(level * cells - 0.5f), 0.0f, (float)cells) * (64 / cells);
+}
+
+// The rank of each pixel in an 8x8 Bayer matrix, as px_bayer has it. The smaller matrices are its upper bits.
+#define RANK_BITS(x, y, bit) (2 * (((x) ^ (y)) >> (bit) & 1) + ((y) >> (bit) & 1))
+#define RANK(x, y) (16 * RANK_BITS(x, y, 0) + 4 * RANK_BITS(x, y, 1) + RANK_BITS(x, y, 2))
+#define RANKS(y) RANK(0, y), RANK(1, y), RANK(2, y), RANK(3, y), RANK(4, y), RANK(5, y), RANK(6, y), RANK(7, y)
+constant uchar ranks[64] = {RANKS(0), RANKS(1), RANKS(2), RANKS(3), RANKS(4), RANKS(5), RANKS(6), RANKS(7)};
+
+// Two colours of the palette in 10 bits each, and above them 1 plus what pixels_of_second gives.
+uint best_match(uint colour, global const float4 *palette, int count, int dither, float strength) {
+    uint3 bytes = (uint3)(colour, colour >> 8, colour >> 16) & 255u;
     global const float4 *labs = palette + count;
     float3 rgb = convert_float3(bytes) / 255.0f, lab = px_to_oklab(rgb);
     // The nearest colour and, for a grey, the palette's greys on either side.
@@ -91,29 +106,31 @@ uint best_match(uint3 bytes, global const float4 *palette, int count, int dither
     int low = min(first, second), high = max(first, second);
     float3 span = palette[high].xyz - palette[low].xyz;
     float share = clamp(dot(rgb - palette[low].xyz, span) / fmax(dot(span, span), 1e-12f), 0.0f, 1.0f);
-    return low | high << 10 | (1 + convert_uint_rte(64.0f * share)) << 20;
+    return low | high << 10 | (1 + pixels_of_second(share, dither, strength)) << 20;
 }
 
-// The index of the palette's colour for this item's pixel, whose red, green and blue are `bytes`.
+// The index of the palette's colour for this item's pixel, whose red, green and blue are the low bytes of `colour`.
 __attribute__((always_inline))
-uint choose(uint3 bytes, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
-    int count = mapping.x, dither = mapping.y;
+uint choose(uint colour, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
     // Each channel's top bit, and one more of blue, go in the entry and choose the bank. The rest choose the entry.
-    uint tag = bytes.x >> 7 | bytes.y >> 7 << 1 | bytes.z >> 6 << 2;
-    uint place = ((bytes.x & 127) << 13 | (bytes.y & 127) << 6 | (bytes.z & 63)) ^ tag * 0x11111;
-    place |= (tag & (mapping.z - 1)) << 20;
+    uint tag = (colour >> 7 & 1) | (colour >> 14 & 2) | (colour >> 20 & 12);
+    // The low bits of all three come lowest, so that similar colours share a cache line and a page.
+    uint fine = (colour & 3) | (colour >> 6 & 4) | (colour >> 13 & 8);
+    uint middle = (colour >> 2 & 3) | (colour >> 7 & 12) | (colour >> 13 & 48);
+    uint coarse = (colour >> 4 & 7) | (colour >> 8 & 120) | (colour >> 12 & 896);
+    uint place = ((fine | middle << 4 | coarse << 10) ^ tag * 0x11111) | (tag & (mapping.z - 1)) << 20;
     // Work-items race for an entry, but each is one word that is right for its own tag.
     uint match = matches[place];
-    if (match == 0 || match >> 28 != tag) matches[place] = match = best_match(bytes, palette, count, dither) | tag << 28;
-    // A weaker dither keeps its thresholds nearer to a half, so that it shows only where two colours meet.
-    bool second = (match >> 20 & 127) - 1 > 32.0f + 64.0f * strength * (px_bayer(px_pixel(), dither) - 0.5f);
-    return match >> (second ? 10 : 0) & 1023;
+    if (match == 0 || match >> 28 != tag)
+        matches[place] = match = best_match(colour, palette, mapping.x, mapping.y, strength) | tag << 28;
+    uint rank = ranks[get_global_id(1) % 8 * 8 + get_global_id(0) % 8];
+    return match >> (rank + 1 < (match >> 20 & 127) ? 10 : 0) & 1023;
 }
 
 float4 finish(float4 colour, global const float4 *palette, int4 mapping, global uint *matches, float strength) {
     if (mapping.x == 0) return colour;
     uint3 bytes = convert_uint3_rte(fmin(fmax(colour.xyz, 0.0f), 1.0f) * 255.0f);
-    return (float4)(palette[choose(bytes, palette, mapping, matches, strength)].xyz, colour.w);
+    return (float4)(palette[choose(bytes.x | bytes.y << 8 | bytes.z << 16, palette, mapping, matches, strength)].xyz, colour.w);
 }
 
 constant sampler_t nearest = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
@@ -143,8 +160,7 @@ kernel void from_signed(FINISH_PARAMS, read_only image2d_t image) {
 kernel void in_place(FINISH_PARAMS, global uint *pixels) {
     PIXCL_GUARD
     global uint *pixel = pixels + get_global_id(1) * get_global_size(0) + get_global_id(0);
-    uint3 bytes = (uint3)(*pixel, *pixel >> 8, *pixel >> 16) & 255u;
-    uint colour = as_uint(palette[mapping.x + choose(bytes, palette, mapping, matches, range.w)].w);
+    uint colour = as_uint(palette[mapping.x + choose(*pixel, palette, mapping, matches, range.w)].w);
     *pixel = (colour & 0xffffffu) | (range.z != 0.0f ? *pixel & 0xff000000u : 0xff000000u);
 }
 
