@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::arena::{Arena, Attempt, Entrant};
 use crate::{
-    run::{Findings, Study, Write},
-    sketch::array::Array,
+    run::{Findings, Output, Study, Write},
+    sketch::{number::Scalar, plan::Plan},
 };
 
 /// A channel that differs by more than this, of 255, differs visibly.
@@ -43,7 +43,7 @@ impl Reference {
 
     /// The difference of the reference from itself.
     pub fn sameness(&self) -> Difference {
-        self.between(&self.seen)
+        self.between(&self.seen, &self.entrant.plan)
     }
 
     pub fn difference(&self, arena: &mut Arena, other: &Entrant) -> Attempt<Difference> {
@@ -52,17 +52,23 @@ impl Reference {
             let compared = self.sameness().compared;
             return Ok(Difference { compared, differing: compared, visible: compared });
         }
-        Ok(self.between(&seen))
+        Ok(self.between(&seen, &other.plan))
     }
 
     /// A picture clips its values, pads a short list and shows one output, so stored numbers count where they differ more.
-    fn between(&self, other: &Findings) -> Difference {
+    fn between(&self, other: &Findings, other_plan: &Plan) -> Difference {
+        let mut pairs = pair_up(&self.seen.other_outputs, &other.other_outputs);
+        // Bytes and floats hold one picture as different numbers.
+        let has_bytes = |plan: &Plan| plan.resources[plan.screen].view().scalar == Scalar::UChar;
+        let screen_type = |plan: &Plan| plan.resources[plan.screen].array_type(plan.size_alone());
+        let own_plan = &self.entrant.plan;
+        if screen_type(own_plan) == screen_type(other_plan) || !(has_bytes(own_plan) || has_bytes(other_plan)) {
+            pairs.insert(0, (&self.seen.screen, &other.screen));
+        }
         let severity = |it: &Difference| [it.visible, it.differing].map(|count| count as f64 / it.compared as f64);
         let mut worst = self.in_pictures(other);
-        for (name, own) in &self.seen.numbers {
-            if let Some(difference) = other.numbers.get(name).and_then(|others| in_numbers(own, others))
-                && severity(&difference) >= severity(&worst)
-            {
+        for difference in pairs.into_iter().map(|(own, others)| in_numbers(own, others)) {
+            if difference.compared > 0 && severity(&difference) >= severity(&worst) {
                 worst = difference;
             }
         }
@@ -100,17 +106,23 @@ impl Reference {
     }
 }
 
-/// How the frames of one output differ. It is `None` unless they have one type.
-fn in_numbers(own: &[Array], others: &[Array]) -> Option<Difference> {
-    if own.first()?.of_type != others.first()?.of_type {
-        return None;
-    }
+/// Outputs go together by their names, and those that are left by their order.
+fn pair_up<'a>(own: &'a [Output], others: &'a [Output]) -> Vec<(&'a Output, &'a Output)> {
+    let mut renamed = others.iter().filter(|other| own.iter().all(|it| it.name != other.name));
+    let partner = |output: &'a Output| {
+        let namesake = others.iter().find(|other| other.name == output.name);
+        Some((output, namesake.or_else(|| renamed.next())?))
+    };
+    own.iter().filter_map(partner).collect()
+}
+
+fn in_numbers(own: &Output, others: &Output) -> Difference {
     let mut difference = Difference::default();
-    for (own, other) in own.iter().zip(others) {
+    for (own, other) in own.frames.iter().zip(&others.frames) {
         let shares = own.differences(other);
         difference.compared += own.of_type.extent.cells();
         difference.differing += shares.len();
         difference.visible += shares.iter().filter(|&&share| share * 255.0 > INVISIBLE.into()).count();
     }
-    Some(difference)
+    difference
 }

@@ -31,7 +31,7 @@ pub use frames::{NanSearch, prepare};
 pub use moment::{Moment, Time};
 pub use runner::Runner;
 #[cfg(feature = "cli")]
-pub use study::{Examiner, Write};
+pub use study::{Examiner, Output, Write};
 #[cfg(feature = "window")]
 pub use study::{Findings, Study};
 #[cfg(feature = "window")]

@@ -1,7 +1,6 @@
 //! Looking at a sketch that runs with no window: its times, its pictures, and what each pass writes.
 
 use std::{
-    collections::BTreeMap,
     hash::BuildHasher,
     time::{Duration, Instant},
 };
@@ -43,10 +42,17 @@ pub struct Findings {
     pub pass_times: Vec<f64>,
     /// RGBA. Alpha is 255 unless the sketch has `alpha`.
     pub pictures: Vec<ByteBuf>,
-    /// The stored numbers of each output in the same frames, by its name. The screen is among them if it has more than a
-    /// picture shows and no palette hides that.
-    pub numbers: BTreeMap<String, Vec<Array>>,
+    /// The screen in the same frames, if it has more than a picture shows and no palette hides that.
+    pub screen: Output,
+    pub other_outputs: Vec<Output>,
     pub writes: Vec<Write>,
+}
+
+/// The stored numbers of a resource in each of several frames.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Output {
+    pub name: String,
+    pub frames: Vec<Array>,
 }
 
 /// What one pass left in one resource.
@@ -138,11 +144,9 @@ impl<'a> Examiner<'a> {
 
     fn pictures(&mut self, samples: [u64; 3]) -> Result<Findings> {
         let plan = self.runner.plan.clone();
-        let mut outputs = plan.other_outputs();
-        if plan.palette.is_none() && !plan.has_narrow_screen() {
-            outputs.push(plan.screen);
-        }
-        let mut findings = Findings::default();
+        let others = plan.other_outputs();
+        let output = |&index: &usize| Output { name: plan.resources[index].name.clone(), frames: Vec::new() };
+        let mut findings = Findings { other_outputs: others.iter().map(output).collect(), ..Findings::default() };
         for number in self.needed(samples) {
             self.frame(number, |examiner, _, _| examiner.finish())?;
             if !samples.contains(&number) {
@@ -156,9 +160,11 @@ impl<'a> Examiner<'a> {
                 }
             }
             findings.pictures.push(bytes.into());
-            for &index in &outputs {
-                let arrays = findings.numbers.entry(plan.resources[index].name.clone()).or_default();
-                arrays.extend(self.runner.array(index)?);
+            if plan.palette.is_none() && !plan.has_narrow_screen() {
+                findings.screen.frames.extend(self.runner.array(plan.screen)?);
+            }
+            for (output, &index) in findings.other_outputs.iter_mut().zip(&others) {
+                output.frames.extend(self.runner.array(index)?);
             }
         }
         self.runner.check_bounds(&Moment { seed: self.seed, ..Moment::default() }, &self.patience)?;

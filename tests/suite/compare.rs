@@ -126,3 +126,21 @@ kernel void k(write_only image2d_t out, global float *sums) {
     assert_eq!(candidates[1]["first_difference"]["resource"], "sums");
     assert!(!sandbox.ok("tune a.cl --seconds 600").out.contains("#pragma pixcl tune"));
 }
+
+#[test]
+fn numbers_are_compared_whatever_their_name_and_type() {
+    let sandbox = Sandbox::new();
+    let kernels = [
+        ("float", "out", 10),
+        ("int", "out", 10),
+        ("float", "result", 99),
+        ("double", "out", 99),
+        ("float2", "out", 10),
+    ];
+    for (index, (scalar, name, value)) in kernels.into_iter().enumerate() {
+        let kernel = format!("kernel void k(global {scalar} *{name}) {{ {name}[get_global_id(0)] = {value}; }}");
+        sandbox.write(&format!("{index}.cl"), format!("#pragma pixcl buffer {name} count=50\n{kernel}"));
+    }
+    let candidates = compared(&sandbox, "0.cl 1.cl 2.cl 3.cl 4.cl --pragma 'buffer screen range=0..1'");
+    assert_eq!(candidates.iter().map(|it| it["differing_pixels"].clone()).collect::<Vec<_>>(), [0, 0, 150, 150, 150]);
+}

@@ -1,6 +1,6 @@
 //! What an array's numbers come to: their ranges, their spread, and those that are not finite.
 
-use super::{Array, Member};
+use super::{Array, ArrayType, Member};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
@@ -44,23 +44,33 @@ impl Array {
         "xyzw".chars().take(count).enumerate().map(channel).collect()
     }
 
+    /// The numbers of `column`, counted along the rows.
     fn values<'a>(&'a self, column: &'a Member) -> impl Iterator<Item = f64> + 'a {
-        let numbers = self.cells().flat_map(|cell| column.within(cell).chunks_exact(column.scalar.bytes()));
+        let ArrayType { extent, cell_bytes, .. } = self.of_type;
+        let cells = (0..extent.cells()).map(move |position| &self.bytes[extent.cell_at(position) * cell_bytes..]);
+        let numbers = cells.flat_map(|cell| column.within(cell).chunks_exact(column.scalar.bytes()));
         numbers.map(|bytes| column.scalar.decode(bytes).real())
     }
 
-    /// For each cell that differs from that of `other`, which has the same type, by how much it does. That is its largest
-    /// difference as a share of the range that the same column has in this array.
+    /// For each cell that differs from that of `other`, by how much it does. That is its largest difference as a share of
+    /// the range that the same column has in this array. Every cell differs if the two have different shapes.
     pub fn differences(&self, other: &Self) -> Vec<f64> {
-        if self.bytes == other.bytes {
+        if self.of_type == other.of_type && self.bytes == other.bytes {
             return Vec::new();
         }
-        let mut shares = vec![None::<f64>; self.of_type.extent.cells()];
-        for column in &self.columns() {
+        let cells = self.of_type.extent.cells();
+        let columns = self.columns();
+        let other_columns = other.columns();
+        let counts = |columns: &[Member]| columns.iter().map(|column| column.count).collect::<Vec<_>>();
+        if cells != other.of_type.extent.cells() || counts(&columns) != counts(&other_columns) {
+            return vec![f64::INFINITY; cells];
+        }
+        let mut shares = vec![None::<f64>; cells];
+        for (column, other_column) in columns.iter().zip(&other_columns) {
             let finite = self.values(column).filter(|value| value.is_finite());
             let (least, greatest) = finite.fold(None, |range, it| join(range, Some((it, it)))).unwrap_or_default();
             let range = if least < greatest { greatest - least } else { greatest.abs() };
-            for (index, (own, others)) in self.values(column).zip(other.values(column)).enumerate() {
+            for (index, (own, others)) in self.values(column).zip(other.values(other_column)).enumerate() {
                 if own != others && !(own.is_nan() && others.is_nan()) {
                     // A NaN on one side alone counts as infinitely far off.
                     let share = ((own - others).abs() / range).min(f64::INFINITY);
@@ -103,10 +113,7 @@ impl Array {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sketch::{
-        array::{ArrayType, Extent},
-        number::Scalar,
-    };
+    use crate::sketch::{array::Extent, number::Scalar};
 
     #[test]
     fn what_is_not_finite_is_counted_and_left_out_of_the_range() {
