@@ -361,6 +361,10 @@ impl SketchArgs {
         self.with_options(self.file.as_ref().map_or(default, Sketch::file))
     }
 
+    pub fn has_options_without_pragma(&self) -> bool {
+        !self.define.is_empty() || !self.include.is_empty() || self.seed != 0
+    }
+
     pub fn with_options(&self, sketch: Sketch) -> Sketch {
         let mut sketch = sketch.seed(self.seed);
         for text in &self.pragma {

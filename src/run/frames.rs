@@ -14,7 +14,7 @@ use super::{
     symptoms,
 };
 use crate::{
-    Diagnostic, Pixels, Result, Size, Sketch, UsageError,
+    Diagnostic, Error, Pixels, Result, Size, Sketch, UsageError,
     cl::{self, Context, Device, Download, Image, Pinned},
     embedder::{Activity, Library, SharedEmbedder, Task, Watch},
     pixels::{Format, Pool},
@@ -370,8 +370,13 @@ pub fn prepare(
         embedder.set_activity(Activity::Other);
         let plan = Arc::new(revision.plan(&reflection.signatures)?);
         let values = plan.values(&sketch.values)?;
-        let mut runner = Runner::new(&context, Arc::new(program), plan.clone(), plan.size_alone(), None)?;
+        let warnings = [reflection.warnings, plan.warnings()].concat();
+        let mut runner = match Runner::new(&context, Arc::new(program), plan.clone(), plan.size_alone(), None) {
+            // An input that doesn't fit may be the fault of a guess.
+            Err(Error::Sketch(errors)) => return Err(Error::Sketch([warnings, errors].concat())),
+            other => other?,
+        };
         runner.set_values(&values);
-        Ok((runner, [reflection.warnings, plan.warnings()].concat()))
+        Ok((runner, warnings))
     })
 }

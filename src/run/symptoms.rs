@@ -6,7 +6,7 @@ use crate::{
     pixels::Channel,
     sketch::{
         Picture,
-        array::Array,
+        array::{Array, Extent},
         infer::review::Symptom,
         plan::{Plan, Shape},
     },
@@ -17,10 +17,15 @@ const NOTABLE_SHARE: f64 = 0.1;
 
 /// What is odd about `pixels`, the frame that `frames` has just computed from `moment`.
 pub fn find(frames: &Frames, moment: &Moment, pixels: &Pixels) -> Result<Option<Symptom>> {
+    let runner = frames.runner();
+    // Most of a short list's picture is padding.
+    if matches!(runner.array_type(runner.plan.screen).extent, Extent::List(length) if length < runner.canvas.area()) {
+        return misfit_range(runner);
+    }
     if let Some(share) = unwritten_share(frames, moment, pixels)?.filter(|&share| share > NOTABLE_SHARE) {
         return Ok(Some(Symptom::Unwritten(share)));
     }
-    Ok(misfit_range(frames.runner())?.or(is_flat(pixels).then_some(Symptom::Flat)))
+    Ok(misfit_range(runner)?.or(is_flat(pixels).then_some(Symptom::Flat)))
 }
 
 fn is_flat(pixels: &Pixels) -> bool {

@@ -225,6 +225,14 @@ fn another_hosts_kernel_gets_and_gives_the_arrays_that_its_host_would() {
     }
     let said = sandbox.ok("check a.cl --input flat.npy --size 6x5").err;
     assert!(said.contains("`in` is a list of 24, but is read as a picture of 6x5"), "{said}");
+    sandbox.fails("check a.cl --input rgb.npy", 1, "so pixcl guesses");
+
+    sandbox.write(
+        "b.cl",
+        "kernel void k(global const float *in, global float *out) { int i = get_global_id(0); out[i] = in[i] / 24; }",
+    );
+    let said = sandbox.ok("check b.cl --input flat.npy -D R=1 --write").err;
+    assert!(!said.contains("may be wrong") && said.contains("-D, -I and --seed have no pragma"), "{said}");
 }
 
 #[test]

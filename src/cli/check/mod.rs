@@ -62,6 +62,9 @@ pub fn run(args: &CheckArgs, embedder: &SharedEmbedder) -> Outcome {
     for path in &changed {
         embedder.say(Severity::Note, format!("wrote the pragmas into {}", path.display()));
     }
+    if args.sketch.has_options_without_pragma() {
+        embedder.say(Severity::Warning, "-D, -I and --seed have no pragma, so give them again for the same picture");
+    }
     if changed.is_empty() {
         embedder.say(Severity::Note, "the file says it all already, so it is unchanged");
     }
