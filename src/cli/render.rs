@@ -83,7 +83,9 @@ fn rate(args: &RenderArgs, plan: &Plan, format: Option<&FileFormat>) -> f64 {
     match (args.fps, args.frames, loop_seconds) {
         (Some(fps), ..) => fps,
         (None, Some(count), Some(seconds)) if args.sheet => count as f64 / seconds,
-        _ if format == Some(&FileFormat::Gif) => plan.fps.or(clip_rate).unwrap_or(Gif::MAX_FPS),
+        _ if format == Some(&FileFormat::Gif) => {
+            plan.fps.unwrap_or(clip_rate.unwrap_or(Gif::MAX_FPS).min(Gif::MAX_FPS))
+        }
         _ => plan.fps.or(clip_rate).unwrap_or(Time::DEFAULT_FPS),
     }
 }

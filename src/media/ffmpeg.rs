@@ -170,6 +170,9 @@ impl Running {
         let program = &self.program;
         match (status.success(), complaints.is_empty()) {
             (true, _) => Ok(complaints),
+            _ if complaints.contains("Format not on whitelist") => {
+                Err(io::Error::other("its format is not one that pixcl lets ffmpeg read: convert it first"))
+            }
             (false, true) => Err(io::Error::other(format!("{program} failed ({status})"))),
             (false, false) => Err(io::Error::other(format!("{program} failed: {complaints}"))),
         }

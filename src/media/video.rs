@@ -1,7 +1,8 @@
 //! Video files, decoded by ffmpeg.
 
 use std::{
-    io,
+    fs::File,
+    io::{self, Read},
     path::{Path, PathBuf},
     sync::mpsc::{self, Receiver},
 };
@@ -62,12 +63,24 @@ fn stated_rates(stream: &Section) -> Vec<f64> {
     rates.filter(|rate| (0.001..=1000.0).contains(rate)).collect()
 }
 
-/// Whether the file is an FLV that ends before its header says, of which ffmpeg says nothing. Its picture has this `span`.
-fn is_cut_flv(path: &Path, description: &Description, span: &Span) -> bool {
+/// Whether the file ends before its header says, in the formats where ffmpeg doesn't mind. Its picture has this `span`.
+fn is_cut_short(path: &Path, description: &Description, span: &Span) -> io::Result<bool> {
     let format = &description.format;
-    let is_short = |span: &Span| span.end + MOST_SHORTFALL < format.number("duration").unwrap_or(0.0);
-    let sound = || description.span(path, description.stream("audio")?.0, 0.0).ok();
-    format.text("format_name") == "flv" && is_short(span) && sound().is_none_or(|sound| is_short(&sound))
+    match format.text("format_name") {
+        "flv" => {
+            let is_short = |span: &Span| span.end + MOST_SHORTFALL < format.number("duration").unwrap_or(0.0);
+            let sound = || description.span(path, description.stream("audio")?.0, 0.0).ok();
+            Ok(is_short(span) && sound().is_none_or(|sound| is_short(&sound)))
+        }
+        "avi" => {
+            let mut header = [[0; 4]; 2];
+            File::open(path)?.read_exact(header.as_flattened_mut())?;
+            // One that was written to a pipe has all ones for its length.
+            let length = u32::from_le_bytes(header[1]);
+            Ok(length != u32::MAX && u64::from(length) > path.metadata()?.len())
+        }
+        _ => Ok(false),
+    }
 }
 
 impl Video {
@@ -79,16 +92,19 @@ impl Video {
                 _ => format!("it is not {known}, and is no video or a damaged one ({error})"),
             })
         })?;
-        let (index, stream) = description
-            .stream("video")
-            .ok_or_else(|| io::Error::other("it has no picture: a sound goes to --audio"))?;
+        let Some((index, stream)) = description.stream("video") else {
+            return Err(io::Error::other(match description.stream("audio") {
+                Some(_) => "it has no picture: a sound goes to --audio",
+                None => "it has neither picture nor sound, so it may be cut short",
+            }));
+        };
         if shown_size(stream).area() == 0 {
             return Err(io::Error::other("ffmpeg finds no picture in it that it can decode"));
         }
         let size = still::check_size(shown_size(stream))?;
         let stated = stated_rates(stream);
         let span = description.span(path, index, 1.0 / stated.first().unwrap_or(&rate::USUAL))?;
-        if is_cut_flv(path, &description, &span) {
+        if is_cut_short(path, &description, &span)? {
             return Err(io::Error::other("the file is cut short"));
         }
         let Span { start, end, .. } = span;

@@ -206,7 +206,9 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
     ffmpeg(&sandbox, "-i whole.mp4 -s 128x128 -vf noise=alls=50 whole.avi");
     ffmpeg(&sandbox, "-f lavfi -i testsrc2=s=64x64:r=4:d=40 -f lavfi -i sine=d=40 -c:a flac long.mkv");
     ffmpeg(&sandbox, "-i long.mkv -t 9 -c:v libx264 -c:a aac long.flv");
+    ffmpeg(&sandbox, "-i long.mkv -t 9 -c:v mjpeg -c:a pcm_s16le loud.avi");
     sandbox.ok("check a.cl --input long.flv");
+    sandbox.ok("check a.cl --input loud.avi");
     let mut holed = sandbox.read("long.mkv");
     let middle = holed.len() / 2;
     holed[middle..middle + 4000].fill(0);
@@ -225,6 +227,7 @@ fn a_name_is_only_ever_a_local_file_and_a_broken_clip_costs_nothing() {
         ),
         ("cut.mp4", cut("whole.mp4"), "cut short"),
         ("cut.mkv", cut("whole.mkv"), "cut short"),
+        ("cut-sound.avi", cut("loud.avi"), "cut short"),
         ("cut.flv", cut("long.flv"), "cut short"),
         ("cut.avi", cut("whole.avi"), "cut short"),
         ("scratched.avi", sandbox.read("scratched.avi"), "cannot read scratched.avi"),
@@ -426,4 +429,23 @@ fn the_default_track_is_heard_and_an_mp3_loops_without_its_padding() {
     ffmpeg(&sandbox, "-i two.mka -map 0:1 a.mp3");
     sandbox.ok("render a.cl --audio a.mp3 --fps 100 -o out/%d.png");
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 200);
+}
+
+#[test]
+fn a_videos_sound_is_cut_to_its_picture_only_if_that_is_shown() {
+    let sandbox = Sandbox::with(solid(", read_only image2d_t clip, float loudness", "255 * loudness"));
+    ffmpeg(
+        &sandbox,
+        "-f lavfi -i testsrc=s=16x16:r=10:d=1 -f lavfi -i aevalsrc=gte(t\\,1)*sin(999*t):d=3 -c:a flac a.mkv",
+    );
+    assert!(sandbox.colour("a.cl --audio a.mkv --fps 10 --start 25")[0] > 50);
+    assert_eq!(sandbox.colour("a.cl --audio a.mkv --input ./a.mkv --fps 10 --start 25")[0], 0);
+}
+
+#[test]
+fn a_gif_of_a_fast_clip_has_the_picture_for_each_time() {
+    let sandbox = Sandbox::with(COPY);
+    ffmpeg(&sandbox, &format!("{} -c:v png a.mov", numbered("60", 12)));
+    sandbox.ok("render a.cl --input a.mov -o a.gif");
+    assert_eq!(numbers(&sandbox, "--input a.gif --frames 7"), [0, 1, 2, 3, 4, 6, 7]);
 }

@@ -20,7 +20,7 @@ pub use speaker::{Cue, Speaker};
 pub use track::Track;
 
 use super::{
-    Source,
+    Clip, Source,
     probe::{Description, Section, Span},
 };
 
@@ -53,10 +53,18 @@ impl Recording {
             _ => io::Error::other(format!("it is no sound file, or a damaged one ({error})")),
         })?;
         let (index, stream) = description.stream("audio").ok_or_else(|| io::Error::other("it has no sound"))?;
-        // In a video, the sound must loop with the picture.
-        let leader = description.stream("video").map_or(index, |(video, _)| video);
-        let span = description.span(path, leader, 0.0).or_else(|_| description.span(path, index, 0.0))?;
+        let span = description.span(path, index, 0.0)?;
         Ok(Self { stamp, ..Self::of(path, (index, stream), span) })
+    }
+
+    /// Makes it start and loop with the picture of `clip`, if the two are one file.
+    pub fn follow(&mut self, clip: &Clip) {
+        if let Some(own) = &clip.sound
+            && own.path.canonicalize().is_ok_and(|path| self.path.canonicalize().is_ok_and(|it| it == path))
+        {
+            self.start = own.start;
+            self.seconds = own.seconds;
+        }
     }
 
     /// The sound of a video whose picture has this `span`, if it has any.

@@ -95,6 +95,7 @@ fn guess(outline: &Outline, argument: &Use) -> Guess {
     let reason = format!("`{name}` {}", first.map_or("has no default", |(_, reason)| reason));
     let guess = Guess::new(Topic::Value, &argument.place, reason, format!("param {name} {}", values.join(",")));
     let source = match first {
+        _ if name == "loudness" => return guess.or("audio FILE".into()),
         _ if number.lanes > 1 => return guess,
         Some((LaneValue::Side(side), _)) => side.to_string(),
         _ if !may_animate(outline, argument) => return guess,

@@ -5,6 +5,7 @@ use strum::VariantNames;
 use super::{BuiltIn, Plan};
 use crate::{
     Diagnostic, Place, Result,
+    media::sound::Sound,
     sketch::{
         Revision, infer,
         outline::{Outline, SCREEN},
@@ -60,6 +61,9 @@ fn bind(outline: &Outline) -> Result<Plan> {
         binder.warn(&listing.place, "the choice of a kernel has no effect, because the passes are listed");
     }
     binder.add_resources()?;
+    if let (Some(clip), Some(Sound::File(recording))) = (binder.plan.clip().cloned(), &mut binder.plan.sound) {
+        recording.follow(&clip);
+    }
     for index in 0..outline.passes.len() {
         binder.add_pass(index)?;
     }

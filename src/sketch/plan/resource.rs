@@ -145,7 +145,7 @@ fn check_input(outline: &Outline) -> Result<(), Diagnostic> {
         return Ok(());
     }
     Err(said.place.error(if names.is_empty() {
-        "no argument is free to take an input: name one, as in NAME=FILE".into()
+        "no argument is free to take an input: name one, as in NAME=FILE, or give a sound to --audio".into()
     } else {
         format!("`{}` could take the input: say which, as in NAME=FILE", names.join("` or `"))
     }))
