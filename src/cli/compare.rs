@@ -60,12 +60,22 @@ pub fn compare(args: &CompareArgs, embedder: &SharedEmbedder) -> Outcome {
 
 pub fn tune(args: &TuneArgs, embedder: &SharedEmbedder) -> Outcome {
     let sketch = args.sketch.sketch(Sketch::default());
-    sketch.load(&mut Files::default())?;
+    let fingerprint = || {
+        let mut files = Files::default();
+        sketch.load(&mut files).map(|_| files.fingerprint())
+    };
+    let at_start = fingerprint()?;
     if args.write && sketch.own_file().is_none() {
         return Err(crate::UsageError::NoFile.into());
     }
     let tolerance = if args.exact { Tolerance::Exact } else { Tolerance::Slight };
     let tuned = compare::tune(&sketch, tolerance, args.seconds, &terminal::progress(1)).map_err(Failure::Result)?;
+    embedder.say_diagnostics(&tuned.warnings);
+    if fingerprint().ok() != Some(at_start) {
+        return Err(Failure::Result(
+            "the sketch was changed during the search, so the result is void: tune again".into(),
+        ));
+    }
     // What is printed can be pasted into the sketch.
     let remarks = tuned.remarks.iter().map(|remark| format!("// {remark}\n"));
     let pragmas = tuned.pragmas.iter().map(|pragma| format!("#pragma pixcl {pragma}\n"));

@@ -120,7 +120,7 @@ fn in_numbers(own: &Output, others: &Output) -> Difference {
     let mut difference = Difference::default();
     for (own, other) in own.frames.iter().zip(&others.frames) {
         let shares = own.differences(other);
-        difference.compared += own.of_type.extent.cells();
+        difference.compared += own.used_cells().max(other.used_cells()).max(shares.len());
         difference.differing += shares.len();
         difference.visible += shares.iter().filter(|&&share| share * 255.0 > INVISIBLE.into()).count();
     }

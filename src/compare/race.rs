@@ -32,16 +32,24 @@ impl Lane {
         stats::Summary::of(&self.times()).p50
     }
 
+    /// The geometric mean, so that two of them have the ratio that [`Self::ratio_to`] gives.
+    pub fn mean_time(&self) -> f64 {
+        stats::mean(&self.log_times()).map_or(0.0, f64::exp)
+    }
+
+    fn log_times(&self) -> Vec<f64> {
+        // A sketch whose passes all run once takes no time.
+        const LEAST: f64 = 1e-6;
+        self.times().iter().map(|time| time.max(LEAST).ln()).collect()
+    }
+
     pub fn pass_time(&self, index: usize) -> f64 {
         self.rounds.iter().map(|passes| passes[index]).sum::<f64>() / self.rounds.len() as f64
     }
 
     /// Its time as a multiple of that of `other`, and the standard error of that, from each round's own ratio.
     pub fn ratio_to(&self, other: &Self) -> (f64, f64) {
-        // A sketch whose passes all run once takes no time.
-        const LEAST: f64 = 1e-6;
-        let logs: Vec<_> =
-            self.times().iter().zip(other.times()).map(|(own, its)| (own.max(LEAST) / its.max(LEAST)).ln()).collect();
+        let logs: Vec<_> = self.log_times().iter().zip(other.log_times()).map(|(own, its)| own - its).collect();
         let ratio = stats::mean(&logs).unwrap_or(0.0).exp();
         (ratio, ratio * stats::standard_error(&logs).unwrap_or(0.0))
     }

@@ -11,7 +11,7 @@ use super::{
     difference::{Difference, Reference},
     race::{Lane, Race},
 };
-use crate::{Sketch, cl::Device};
+use crate::{Diagnostic, Sketch, cl::Device};
 
 /// From the boldest. A bolder one is nearly always faster, and more often changes the picture.
 const MATHS_OPTIONS: [&str; 4] = [
@@ -53,6 +53,8 @@ pub struct Tuned {
     pub pragmas: Vec<String>,
     /// What was found, as sentences.
     pub remarks: Vec<String>,
+    /// What is amiss in the sketch, and what was guessed for it.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A change to try.
@@ -221,14 +223,13 @@ impl Tuner<'_> {
         let device = &chosen.entrant.device.name;
         let mut remarks = Vec::new();
         if is_faster {
-            let times = format!("{:.4} ms in place of {:.4}", winner.typical_time(), original.typical_time());
+            let times = format!("{:.4} ms in place of {:.4}", winner.mean_time(), original.mean_time());
             remarks
                 .push(format!("On {device} the kernels take {times}, which is {gain:.2} ± {error:.2} times as fast."));
             remarks.push(format!("In the frames compared, {}.", describe(self.difference)));
         } else {
             self.pragmas.clear();
-            remarks
-                .push(format!("On {device} nothing beat the sketch as it is, at {:.4} ms.", original.typical_time()));
+            remarks.push(format!("On {device} nothing beat the sketch as it is, at {:.4} ms.", original.mean_time()));
         }
         if let Ok(plain) = race.lanes[2].outcome() {
             let (gain, error) = plain.ratio_to(chosen);
@@ -238,7 +239,7 @@ impl Tuner<'_> {
         }
         remarks.extend(self.refused.first().cloned());
         remarks.extend(self.faster_devices(chosen));
-        Ok(Tuned { pragmas: self.pragmas, remarks })
+        Ok(Tuned { pragmas: self.pragmas, remarks, warnings: self.reference.entrant.warnings })
     }
 
     /// Races `entrants` for as many rounds as surely fit in the time that is left.

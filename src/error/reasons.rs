@@ -44,6 +44,8 @@ pub enum UsageError {
     NoFile,
     #[error("the output would replace {}, which is also in use: name another", .0.display())]
     WouldReplaceInput(PathBuf),
+    #[error("the output would replace {}, which is source code: give the option a file name of its own", .0.display())]
+    WouldReplaceSource(PathBuf),
     #[error("the sheet's JSON would replace {}, which pixcl didn't write or which has been edited: move it, or name another output", .0.display())]
     WouldReplaceJson(PathBuf),
 }
@@ -154,7 +156,7 @@ pub enum FaultError {
     TrialCrash { launches: String, how: String },
     #[error("the driver did not pass on what the kernels printed")]
     Mute,
-    #[error("the time ran out before it had been built and run")]
+    #[error("the time ran out before it had been built and run: give more --seconds")]
     OutOfTime,
     #[error("the build was killed: is the machine out of memory?")]
     BuildKilled,

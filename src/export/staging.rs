@@ -8,6 +8,9 @@ use std::{
 
 use crate::{Error, Result, embedder::Embedder};
 
+#[cfg(feature = "cli")]
+const SOURCE_EXTENSIONS: [&str; 7] = ["cl", "ocl", "opencl", "clh", "h", "c", "clcpp"];
+
 pub struct Staging {
     /// It is removed on drop, with whatever is still in it.
     folder: PathBuf,
@@ -33,6 +36,11 @@ impl Staging {
     /// A place to write the output `path`, and any files that go beside it. Also gives the name to write it under.
     #[cfg(feature = "cli")]
     pub fn beside(path: &Path, embedder: &dyn Embedder) -> Result<(Self, PathBuf)> {
+        // An option that is mistaken for a switch takes the sketch after it for its file.
+        let is_called = |extension: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+        if SOURCE_EXTENSIONS.iter().any(is_called) && path.exists() {
+            return Err(crate::UsageError::WouldReplaceSource(path.into()).into());
+        }
         let failed = || Error::file("write", path);
         // Writing through a symbolic link keeps the link.
         let real = real(path).map_err(failed())?;

@@ -1,5 +1,10 @@
 //! `pixcl compare` and `pixcl tune`. The kernels differ in speed so much that no machine can get their order wrong.
 
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
+
 use crate::common::*;
 
 /// `ROUNDS` only wastes time, and `SHADE` shows.
@@ -143,4 +148,40 @@ fn numbers_are_compared_whatever_their_name_and_type() {
     }
     let candidates = compared(&sandbox, "0.cl 1.cl 2.cl 3.cl 4.cl --pragma 'buffer screen range=0..1'");
     assert_eq!(candidates.iter().map(|it| it["differing_pixels"].clone()).collect::<Vec<_>>(), [0, 0, 150, 150, 150]);
+}
+
+#[test]
+fn large_integers_are_exact_and_unused_elements_dilute_nothing() {
+    let sandbox = Sandbox::with(
+        "kernel void k(global ulong *out) { int i = get_global_id(0); if (i < 16) out[i] = (1UL << 62) + D; }",
+    );
+    let candidate = &compared(&sandbox, "a.cl --vary D=0,1")[1];
+    assert!(candidate["differing_pixels"] == 48 && candidate["compared_pixels"] == 48, "{candidate}");
+}
+
+#[test]
+fn a_report_never_replaces_a_sketch() {
+    let sandbox = Sandbox::with(WASTEFUL);
+    for command in ["compare --json a.cl plasma", "bench --json a.cl", "bench --csv a.cl", "bench --plot a.cl"] {
+        sandbox.fails(command, 2, "which is source code");
+    }
+    assert_eq!(sandbox.read("a.cl"), WASTEFUL.as_bytes());
+}
+
+#[test]
+fn the_tuner_gives_its_guesses_and_writes_nothing_into_a_sketch_that_has_changed() {
+    let source = WASTEFUL.replace("#pragma pixcl param level 1\n", "");
+    let sandbox = Sandbox::with(&source).env("PIXCL_LOG", "debug");
+    let mut tuner = sandbox.command("tune a.cl --write --seconds 600").stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(tuner.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.any(|line| line.contains(" helper ")));
+    let edited = source.replace("hash * hash", "hash * 3");
+    sandbox.write("a.cl", &edited);
+    let said = lines.collect::<String>();
+    assert_eq!(tuner.wait().unwrap().code(), Some(1));
+    assert!(
+        said.contains("changed during the search") && said.contains("guesses `#pragma pixcl param level"),
+        "{said}"
+    );
+    assert_eq!(sandbox.read("a.cl"), edited.as_bytes());
 }

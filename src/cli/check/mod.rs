@@ -80,7 +80,8 @@ fn focus_on(pixel @ [x, y]: [u32; 2], frames: &Frames) -> Outcome<Focus> {
     if frames.plan().passes.iter().any(|pass| has_it(pass.items.on(canvas))) {
         Ok(focus)
     } else {
-        Err(Failure::Usage(format!("no pass has an item for {x},{y}: the canvas is {canvas}")))
+        let launches = frames.plan().describe_launches(canvas);
+        Err(Failure::Usage(format!("no pass has an item for {x},{y}: the sketch runs {launches}")))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What an array's numbers come to: their ranges, their spread, and those that are not finite.
 
 use super::{Array, ArrayType, Member};
+use crate::sketch::number::Number;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
@@ -28,6 +29,15 @@ fn join(one: Option<(f64, f64)>, other: Option<(f64, f64)>) -> Option<(f64, f64)
     }
 }
 
+/// How far apart two numbers are, unless they are the same.
+fn distance(one: Number, other: Number) -> Option<f64> {
+    if let (Number::Int(one), Number::Int(other)) = (one, other) {
+        return (one != other).then(|| one.abs_diff(other) as f64);
+    }
+    let [one, other] = [one, other].map(Number::real);
+    (one != other && !(one.is_nan() && other.is_nan())).then(|| (one - other).abs())
+}
+
 impl Summary {
     pub const BINS: usize = 48;
 }
@@ -45,11 +55,20 @@ impl Array {
     }
 
     /// The numbers of `column`, counted along the rows.
-    fn values<'a>(&'a self, column: &'a Member) -> impl Iterator<Item = f64> + 'a {
+    fn numbers<'a>(&'a self, column: &'a Member) -> impl Iterator<Item = Number> + 'a {
         let ArrayType { extent, cell_bytes, .. } = self.of_type;
         let cells = (0..extent.cells()).map(move |position| &self.bytes[extent.cell_at(position) * cell_bytes..]);
         let numbers = cells.flat_map(|cell| column.within(cell).chunks_exact(column.scalar.bytes()));
-        numbers.map(|bytes| column.scalar.decode(bytes).real())
+        numbers.map(|bytes| column.scalar.decode(bytes))
+    }
+
+    fn values<'a>(&'a self, column: &'a Member) -> impl Iterator<Item = f64> + 'a {
+        self.numbers(column).map(Number::real)
+    }
+
+    /// The number of cells up to the last that is not all zeros. A buffer with no count is often far longer than that.
+    pub fn used_cells(&self) -> usize {
+        self.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last / self.of_type.cell_bytes + 1)
     }
 
     /// For each cell that differs from that of `other`, by how much it does. That is its largest difference as a share of
@@ -70,10 +89,10 @@ impl Array {
             let finite = self.values(column).filter(|value| value.is_finite());
             let (least, greatest) = finite.fold(None, |range, it| join(range, Some((it, it)))).unwrap_or_default();
             let range = if least < greatest { greatest - least } else { greatest.abs() };
-            for (index, (own, others)) in self.values(column).zip(other.values(other_column)).enumerate() {
-                if own != others && !(own.is_nan() && others.is_nan()) {
+            for (index, (own, others)) in self.numbers(column).zip(other.numbers(other_column)).enumerate() {
+                if let Some(distance) = distance(own, others) {
                     // A NaN on one side alone counts as infinitely far off.
-                    let share = ((own - others).abs() / range).min(f64::INFINITY);
+                    let share = (distance / range).min(f64::INFINITY);
                     let largest = shares[index / column.count].get_or_insert(share);
                     *largest = share.max(*largest);
                 }

@@ -126,9 +126,11 @@ impl Picture {
     }
 
     /// If it is an array, its bytes for the resource called `name`, which has the `wanted` type.
-    pub fn array_bytes(&self, name: &str, wanted: &ArrayType) -> Option<Result<Vec<u8>>> {
+    /// The error for an array that doesn't fit ends with the `advice`.
+    pub fn array_bytes(&self, name: &str, wanted: &ArrayType, advice: &str) -> Option<Result<Vec<u8>>> {
         let header = self.array()?;
-        let misfit = |needed| self.place.error(format!("{} holds {header}, but `{name}` needs {needed}", self.name));
+        let misfit =
+            |needed| self.place.error(format!("{} holds {header}, but `{name}` needs {needed}{advice}", self.name));
         Some(header.convert(&self.encoded, wanted).map_err(|needed| misfit(needed).into()))
     }
 

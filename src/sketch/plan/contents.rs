@@ -59,7 +59,9 @@ impl Resource {
             None => return Ok(self.numbers(canvas).map(Cow::Owned)),
             Some(picture) => picture,
         };
-        if let Some(bytes) = picture.array_bytes(&self.name, &self.array_type(canvas)) {
+        let takes_any_list = matches!(self.shape, Shape::Buffer { count: None, .. });
+        let advice = if takes_any_list { ", or else a flat array of any length, as `ravel` gives" } else { "" };
+        if let Some(bytes) = picture.array_bytes(&self.name, &self.array_type(canvas), advice) {
             return Ok(Some(bytes?.into()));
         }
         Ok(Some(self.fitting(canvas).apply(Cow::Borrowed(picture.pixels()?))))
