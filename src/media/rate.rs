@@ -7,20 +7,20 @@ const MOST_JITTER: f64 = 0.003;
 /// No rate is raised past this to catch more pictures.
 const FASTEST_RAISED: f64 = 120.0;
 
-/// The rate for pictures that begin at these `starts`, which are in order and count from 0.
+/// The rate for pictures that begin at these `starts`, which are in order and count from 0, in a clip of this `length`.
 ///
 /// A rate that the header has `stated` is the most exact, but may be that of the fields, or a mean over a screen
 /// recording's long pauses.
-pub fn choose(starts: &[f64], stated: &[f64]) -> f64 {
+pub fn choose(starts: &[f64], length: f64, stated: &[f64]) -> f64 {
     let Some(spacing) = spacing(starts) else { return stated.first().copied().unwrap_or(USUAL) };
     let fits = |rate: &&f64| (1.0 / **rate - spacing).abs() <= (0.15 * spacing).max(0.0011);
     let base = stated.iter().find(fits).copied().unwrap_or_else(|| rounded(1.0 / spacing));
-    if 100 * missed(starts, base) <= starts.len() {
+    if 100 * missed(starts, length, base) <= starts.len() {
         return base;
     }
     // A multiple keeps the steady stretches steady.
-    let multiples = (1..=24).map(|times| base * f64::from(times)).filter(|&rate| rate <= FASTEST_RAISED);
-    multiples.min_by_key(|&rate| missed(starts, rate)).unwrap_or(base)
+    let multiples = (1..).map(|times| base * f64::from(times)).take_while(|&rate| rate <= FASTEST_RAISED);
+    multiples.min_by_key(|&rate| missed(starts, length, rate)).unwrap_or(base)
 }
 
 /// The mean time from one picture to the next in the fastest stretches, if there are several pictures.
@@ -41,11 +41,12 @@ fn rounded(measured: f64) -> f64 {
 }
 
 /// How many pictures no frame at this `rate` shows. One that is too brief for any raised rate doesn't count.
-fn missed(starts: &[f64], rate: f64) -> usize {
+fn missed(starts: &[f64], length: f64, rate: f64) -> usize {
     let first_frame = |start: f64| (without_jitter(start, rate) * rate - 1e-3).ceil();
     let is_missed =
         |&&[own, next]: &&[f64; 2]| next - own >= 1.0 / FASTEST_RAISED && first_frame(own) == first_frame(next);
-    starts.array_windows().filter(is_missed).count()
+    let is_last_missed = starts.last().is_some_and(|&last| first_frame(last) >= (length * rate).round());
+    starts.array_windows().filter(is_missed).count() + usize::from(is_last_missed)
 }
 
 /// The time of a frame that is stamped with these `seconds`. Stamps are rounded, and a camera's are a little unsteady.
@@ -84,9 +85,11 @@ mod tests {
             (stamps(&[(100, 10.0), (5, 30.0)]), 10.0, 30.0),
             (stamps(&[(20, 30.0), (1, 1000.0), (20, 30.0)]), 30.0, 30.0),
             (unsteady, 30.0, 60.0),
+            (vec![0.0, 1.0, 2.0], 25.0, 13.0),
             (vec![0.0], 12.0, 12.0),
         ] {
-            assert_eq!(choose(&starts, &[stated]), rate, "{} pictures", starts.len());
+            let length = starts[starts.len() - 1] + 1.0 / stated;
+            assert_eq!(choose(&starts, length, &[stated]), rate, "{} pictures", starts.len());
         }
     }
 }

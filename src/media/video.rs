@@ -108,7 +108,7 @@ impl Video {
             return Err(io::Error::other("the file is cut short"));
         }
         let Span { start, end, .. } = span;
-        let rate = rate::choose(&span.packet_starts, &stated);
+        let rate = rate::choose(&span.packet_starts, end - start, &stated);
         // Matroska rounds its times to milliseconds, and that error would grow with each loop.
         let tick = stream.number("time_base").filter(|&tick| tick <= 0.001).unwrap_or(0.0);
         let in_whole_frames = ((end - start) * rate).round().max(1.0) / rate;

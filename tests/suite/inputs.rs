@@ -449,3 +449,18 @@ fn a_gif_of_a_fast_clip_has_the_picture_for_each_time() {
     sandbox.ok("render a.cl --input a.mov -o a.gif");
     assert_eq!(numbers(&sandbox, "--input a.gif --frames 7"), [0, 1, 2, 3, 4, 6, 7]);
 }
+
+#[test]
+fn a_change_of_sample_rate_adds_no_silence() {
+    let sandbox = Sandbox::with(solid(", float loudness", "loudness > 0.01f ? 255 : 0"));
+    ffmpeg(&sandbox, "-f lavfi -i sine=d=3:r=44100 1.mp3 -f lavfi -i sine=d=3:r=48000 -map 1 -ac 2 2.mp3");
+    sandbox.write("both.mp3", [sandbox.read("1.mp3"), sandbox.read("2.mp3")].concat());
+    ffmpeg(&sandbox, "-i both.mp3 -c copy both.ts");
+    for (name, frame) in [("both.mp3", 33), ("both.mp3", 50), ("both.ts", 50)] {
+        assert_eq!(
+            sandbox.colour(&format!("a.cl --audio {name} --fps 10 --start {frame}")),
+            [255; 3],
+            "{name} {frame}"
+        );
+    }
+}

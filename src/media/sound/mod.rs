@@ -41,6 +41,8 @@ pub struct Recording {
     is_mono: bool,
     /// The timestamp that is the sketch's time 0, unless the file's timestamps are of no use.
     start: Option<f64>,
+    /// The timestamp of its first sample.
+    first: f64,
     /// It tells one content of the file from another.
     stamp: u64,
 }
@@ -53,7 +55,9 @@ impl Recording {
             _ => io::Error::other(format!("it is no sound file, or a damaged one ({error})")),
         })?;
         let (index, stream) = description.stream("audio").ok_or_else(|| io::Error::other("it has no sound"))?;
-        let span = description.span(path, index, 0.0)?;
+        let mut span = description.span(path, index, 0.0)?;
+        // These store no timestamps, and those that ffmpeg makes up jump where two files are joined.
+        span.is_counted |= matches!(description.format.text("format_name"), "mp3" | "aac" | "ac3");
         Ok(Self { stamp, ..Self::of(path, (index, stream), span) })
     }
 
@@ -75,7 +79,8 @@ impl Recording {
     fn of(path: &Path, (stream, section): (usize, &Section), span: Span) -> Self {
         let seconds = span.end - span.start;
         let start = (!span.is_counted).then_some(span.start);
-        Self { path: path.into(), seconds, stream, is_mono: section.text("channels") == "1", start, stamp: 0 }
+        let first = section.number("start_time").unwrap_or(0.0);
+        Self { path: path.into(), seconds, stream, is_mono: section.text("channels") == "1", start, first, stamp: 0 }
     }
 }
 

@@ -17,6 +17,9 @@ use crate::media::{
 pub type Sample = [i16; 2];
 const SAMPLE_BYTES: u64 = size_of::<Sample>() as u64;
 
+/// How many seconds after the time that its header gives a stream's first samples may come.
+const MOST_LEAD_IN: f64 = 0.25;
+
 struct Store {
     file: File,
     bytes: u64,
@@ -33,11 +36,13 @@ pub struct Track {
 }
 
 fn fill(recording: &Recording, rate: u32, store: &Publisher<Store>) -> io::Result<()> {
-    let Recording { stream, start, seconds, .. } = recording;
+    let Recording { stream, start, first, seconds, .. } = recording;
     // ffmpeg's own way from one channel to two makes the sound quieter.
     let spread = if recording.is_mono { "pan=stereo|c0=c0|c1=c0," } else { "" };
     // Silence fills what the timestamps leave open, before the first sample too.
-    let time = start.map_or("N/SR/TB".into(), |start| format!("PTS-({start:.6})/TB"));
+    // ffmpeg starts its filters afresh where the rate or the channels change, and no silence may come before that part.
+    let since = |start: f64| format!("'if(gt(STARTT,{:.6}),PTS-STARTPTS,PTS-({start:.6})/TB)'", first + MOST_LEAD_IN);
+    let time = start.map_or("N/SR/TB".into(), since);
     let filter = format!("asetpts={time},{spread}aresample={rate}:async=1:first_pts=0");
     let mut ffmpeg = Job::new("ffmpeg")
         .options("-copyts")
