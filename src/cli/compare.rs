@@ -76,6 +76,10 @@ pub fn tune(args: &TuneArgs, embedder: &SharedEmbedder) -> Outcome {
             "the sketch was changed during the search, so the result is void: tune again".into(),
         ));
     }
+    if !sketch.values.is_empty() && !tuned.pragmas.is_empty() {
+        let advice = "the pictures were compared only with the values of --set: at the file's own, they may differ";
+        embedder.say(Severity::Warning, advice);
+    }
     // What is printed can be pasted into the sketch.
     let remarks = tuned.remarks.iter().map(|remark| format!("// {remark}\n"));
     let pragmas = tuned.pragmas.iter().map(|pragma| format!("#pragma pixcl {pragma}\n"));

@@ -57,22 +57,34 @@ impl Reference {
 
     /// A picture clips its values, pads a short list and shows one output, so stored numbers count where they differ more.
     fn between(&self, other: &Findings, other_plan: &Plan) -> Difference {
-        let mut pairs = pair_up(&self.seen.other_outputs, &other.other_outputs);
-        // Bytes and floats hold one picture as different numbers.
-        let has_bytes = |plan: &Plan| plan.resources[plan.screen].view().scalar == Scalar::UChar;
-        let screen_type = |plan: &Plan| plan.resources[plan.screen].array_type(plan.size_alone());
-        let own_plan = &self.entrant.plan;
-        if screen_type(own_plan) == screen_type(other_plan) || !(has_bytes(own_plan) || has_bytes(other_plan)) {
-            pairs.insert(0, (&self.seen.screen, &other.screen));
+        let mut worst = self.in_pictures(other);
+        let mut in_outputs = Vec::new();
+        if self.has_screen_like(other_plan) {
+            let in_screen = in_numbers(&self.seen.screen, &other.screen);
+            if in_screen.compared > 0 {
+                // The padding after a list is no evidence in its picture either.
+                worst.compared = worst.compared.min(in_screen.compared.max(worst.differing));
+            }
+            in_outputs.push(in_screen);
+        }
+        for (own, others) in pair_up(&self.seen.other_outputs, &other.other_outputs) {
+            in_outputs.push(in_numbers(own, others));
         }
         let severity = |it: &Difference| [it.visible, it.differing].map(|count| count as f64 / it.compared as f64);
-        let mut worst = self.in_pictures(other);
-        for difference in pairs.into_iter().map(|(own, others)| in_numbers(own, others)) {
+        for difference in in_outputs {
             if difference.compared > 0 && severity(&difference) >= severity(&worst) {
                 worst = difference;
             }
         }
         worst
+    }
+
+    /// Whether the numbers of the two screens can be compared. Bytes and floats hold one picture as different numbers.
+    fn has_screen_like(&self, other: &Plan) -> bool {
+        let own = &self.entrant.plan;
+        let has_bytes = |plan: &Plan| plan.resources[plan.screen].view().scalar == Scalar::UChar;
+        let screen_type = |plan: &Plan| plan.resources[plan.screen].array_type(plan.size_alone());
+        screen_type(own) == screen_type(other) || !(has_bytes(own) || has_bytes(other))
     }
 
     fn in_pictures(&self, other: &Findings) -> Difference {

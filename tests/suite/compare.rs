@@ -75,7 +75,9 @@ fn a_candidate_that_fails_is_listed_and_the_rest_go_on() {
 fn the_tuner_writes_what_is_faster_and_gives_the_same_picture() {
     let sandbox = Sandbox::with(WASTEFUL);
     let before = sandbox.render("a.cl");
-    let printed = sandbox.ok("tune a.cl --exact --seconds 600 --write").out;
+    let ran = sandbox.ok("tune a.cl --exact --seconds 600 --write --set level=2");
+    assert!(ran.err.contains("only with the values of --set"), "{}", ran.err);
+    let printed = ran.out;
     assert!(
         printed.contains("\n#pragma pixcl tune ROUNDS 1,20000,5000\n") && printed.contains("no pixel differs"),
         "{printed}"
@@ -157,6 +159,14 @@ fn large_integers_are_exact_and_unused_elements_dilute_nothing() {
     );
     let candidate = &compared(&sandbox, "a.cl --vary D=0,1")[1];
     assert!(candidate["differing_pixels"] == 48 && candidate["compared_pixels"] == 48, "{candidate}");
+
+    // The first value makes the others' change small in numbers, though it is plain in the picture.
+    sandbox.write(
+        "a.cl",
+        "kernel void k(global float *out) { int i = get_global_id(0); if (i < 16) out[i] = i ? D : 1e6f; }",
+    );
+    let candidate = &compared(&sandbox, "a.cl --vary D=0.5f,1")[1];
+    assert!(candidate["visibly_differing_pixels"] == 45 && candidate["compared_pixels"] == 48, "{candidate}");
 }
 
 #[test]
