@@ -65,13 +65,9 @@ pub fn run(args: &RenderArgs, stream: Option<File>, embedder: &SharedEmbedder) -
     for dump in dumps {
         dump.write(&frames)?;
     }
-    let Some((format, (staging, _))) = file else { return Ok(()) };
-    if let FileFormat::Sequence(pattern) = format {
-        let next = pattern.name(args.start + count);
-        if staging.target(Path::new(&next)).exists() {
-            let note = format!("{next} and any after it were there before, and are no part of this export");
-            embedder.say(Severity::Warning, note);
-        }
+    let Some((format, (staging, name))) = file else { return Ok(()) };
+    if let Some(note) = format.leftovers(&staging, &name, &clip) {
+        embedder.say(Severity::Warning, note);
     }
     Ok(staging.commit()?)
 }

@@ -104,9 +104,14 @@ impl Arena {
         let index = self.find_or_start(candidate, revision, device).map_err(|error| reason(&error))?;
         let build = &mut self.builds[index];
         if build.outcome.is_none() {
-            build.outcome = Some(match build.hear(self.deadline) {
+            self.builds[index].outcome = Some(match build.hear(self.deadline) {
                 Ok(Answer::Built(reflection)) => Ok(reflection),
                 Ok(_) => unreachable!("a build is answered by its reflection"),
+                // That is no fault of the build, which may be wanted again under a later deadline.
+                Err(error @ Error::Fault(FaultError::OutOfTime)) => {
+                    self.builds.remove(index);
+                    return Err(reason(&error));
+                }
                 Err(error) => Err(reason(&error)),
             });
         }

@@ -156,7 +156,7 @@ pub enum FaultError {
     TrialCrash { launches: String, how: String },
     #[error("the driver did not pass on what the kernels printed")]
     Mute,
-    #[error("the time ran out before it had been built and run: give more --seconds")]
+    #[error("the time ran out before the sketch had been built and run: give more --seconds")]
     OutOfTime,
     #[error("the build was killed: is the machine out of memory?")]
     BuildKilled,

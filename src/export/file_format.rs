@@ -50,6 +50,25 @@ impl FileFormat {
         }
     }
 
+    /// What to say of an earlier export's files that stay beside the one called `name`, and would pass for a part of it.
+    pub fn leftovers(&self, staging: &Staging, name: &Path, clip: &Clip) -> Option<String> {
+        match self {
+            Self::Sequence(pattern) => {
+                let next = pattern.name(clip.start + clip.frames.unwrap_or(1));
+                let note = format!("{next} and any after it were there before, and are no part of this export");
+                staging.target(Path::new(&next)).exists().then_some(note)
+            }
+            Self::Png => {
+                let note = format!(
+                    "{} describes a sheet, but this export had no --sheet",
+                    name.with_extension("json").display()
+                );
+                sheet::has_own_json(&staging.target(name)).then_some(note)
+            }
+            _ => None,
+        }
+    }
+
     /// An encoder that writes into `staging` the file or files called `name`.
     pub fn encoder(&self, staging: &Staging, name: &Path, clip: &Clip) -> Result<Box<dyn Encoder>> {
         let path = staging.path(name);

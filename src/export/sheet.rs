@@ -63,15 +63,17 @@ fn is_as_written(mut sheet: Value) -> bool {
     sheet["meta"]["app"] == APP && stated.is_none_or(|stated| stated == checksum(&sheet))
 }
 
+/// Whether a sheet's JSON lies beside `picture`, as pixcl wrote it.
+pub fn has_own_json(picture: &Path) -> bool {
+    let path = picture.with_extension("json");
+    path.is_file() && fs::read(&path).is_ok_and(|bytes| serde_json::from_slice(&bytes).is_ok_and(is_as_written))
+}
+
 /// The user names only the `picture`, so the JSON beside it may replace nothing but pixcl's own work.
 pub fn check_json(picture: &Path) -> Result<()> {
     let path = picture.with_extension("json");
-    let is_ours = |bytes: Vec<u8>| serde_json::from_slice(&bytes).is_ok_and(is_as_written);
     let is_free = path.symlink_metadata().is_err();
-    if is_free || (path.is_file() && fs::read(&path).is_ok_and(is_ours)) {
-        return Ok(());
-    }
-    Err(UsageError::WouldReplaceJson(path).into())
+    if is_free || has_own_json(picture) { Ok(()) } else { Err(UsageError::WouldReplaceJson(path).into()) }
 }
 
 /// Writes the picture, holding one row of frames at a time.

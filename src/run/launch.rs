@@ -57,6 +57,8 @@ impl Launcher {
         let kernel = program.kernel(&pass.symbol)?;
         let items = pass.items.on(canvas);
         let group = match pass.group {
+            // Oclgrind names items by their true ids, which padding would shift.
+            _ if pass.is_guarded && context.device.is_from("Oclgrind") => Some([1, 1]),
             None if pass.is_guarded => Some(groups::choose(context, &kernel, items)?),
             given => given,
         };

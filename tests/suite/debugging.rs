@@ -258,6 +258,29 @@ kernel void k(global const Matrix *in, global double *out, int n) { int i = get_
 }
 
 #[test]
+fn a_reduction_over_a_list_gets_whole_groups() {
+    let sandbox = Sandbox::with(
+        "kernel void k(global const float *in, global float *out, local float *part, int n) {
+    int i = get_global_id(0), own = get_local_id(0);
+    part[own] = i < n ? in[i] : 0.0f;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int other = 0; own == 0 && other < get_local_size(0); other++) out[get_group_id(0)] += part[other];
+}",
+    );
+    numpy(&sandbox, "np.save('in', np.arange(1000, dtype='f4'))");
+    sandbox.ok("render a.cl --input in=in.npy --dump out=out.npy");
+    numpy(&sandbox, "assert np.load('out.npy').sum() == 499500");
+}
+
+#[test]
+fn deep_names_the_item_at_a_size_that_groups_dont_divide() {
+    let sandbox = Sandbox::with(solid(", global const uchar *a", "a[x == 5 && y == 8 ? -1 : x]"));
+    for options in ["", "--pragma 'pass k local=8x8'"] {
+        sandbox.fails(&format!("check a.cl --size 10x10 --deep {options}"), 1, "once, first by item 5,8");
+    }
+}
+
+#[test]
 fn deep_finds_a_divergent_barrier_and_says_what_to_install() {
     let sandbox = Sandbox::with(
         "#pragma pixcl size 8x8\n#pragma pixcl pass k items=8x8 local=4x4\nkernel void k(global float *screen) {

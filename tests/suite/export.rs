@@ -248,6 +248,7 @@ fn an_edited_sheet_is_not_replaced() {
     let written = String::from_utf8(sandbox.read("a.json")).unwrap();
     sandbox.write("a.json", written.replace('\n', "\r\n"));
     sandbox.ok(render);
+    assert!(sandbox.ok("render a.cl -o a.png").err.contains("a.json describes a sheet"));
     let edited = written.replace("forward", "pingpong");
     sandbox.write("a.json", &edited);
     sandbox.fails(render, 2, "has been edited");

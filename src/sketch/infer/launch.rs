@@ -5,6 +5,7 @@ use crate::sketch::{
     Items,
     facts::{
         Known,
+        clues::Role,
         indexing::{Axis, Indexing},
     },
     outline::Outline,
@@ -89,6 +90,22 @@ fn group(outline: &Outline, pass: usize) -> Option<Guess> {
     };
     let sides = if own.facts.is_linear { across.to_string() } else { format!("{across}x{down}") };
     Some(Guess::new(Topic::Launch, &own.place, format!("`{name}` {reason}"), format!("pass {name} local={sides}")))
+}
+
+/// Rounds a launch over a list up to whole groups, as a host does for a kernel that checks its id against the length.
+pub fn whole_groups(outline: &Outline) -> Vec<Guess> {
+    let mut guesses = Vec::new();
+    for (index, pass) in outline.passes.iter().enumerate() {
+        let (Items::Fixed([length, 1]), Some([group, 1])) = (outline.items(index), pass.group()) else { continue };
+        let checks_its_id = pass.facts.clues.roles.iter().any(|(_, role)| *role == Role::Bound(Axis::First));
+        if checks_its_id && pass.spec.items.is_none() && !pass.signature.is_guarded && !length.is_multiple_of(group) {
+            let name = &pass.signature.name;
+            let reason = format!("`{name}` checks its id, and groups of {group} don't divide its list");
+            let pragma = format!("pass {name} items={}", length.next_multiple_of(group));
+            guesses.push(Guess::new(Topic::Launch, &pass.place, reason, pragma));
+        }
+    }
+    guesses
 }
 
 /// Gives each `local` pointer room for a tile with a border, which is how most are used.

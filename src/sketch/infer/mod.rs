@@ -90,7 +90,7 @@ enum Step {
 }
 
 /// Each step sees what the earlier ones have guessed.
-const STEPS: [Step; 17] = [
+const STEPS: [Step; 18] = [
     Step::Foreign(launch::entry),
     Step::Foreign(contents::output),
     Step::Foreign(contents::input),
@@ -103,6 +103,7 @@ const STEPS: [Step; 17] = [
     Step::Foreign(canvas::sample_sizes),
     Step::Always(canvas::filtered_pictures),
     Step::Always(numbers::values),
+    Step::Foreign(launch::whole_groups),
     Step::Foreign(layout::samplers),
     Step::Always(layout::pictures),
     Step::Always(layout::arrays),
