@@ -14,7 +14,10 @@ const FASTEST_RAISED: f64 = 120.0;
 pub fn choose(starts: &[f64], length: f64, stated: &[f64]) -> f64 {
     let Some(spacing) = spacing(starts) else { return stated.first().copied().unwrap_or(USUAL) };
     let fits = |rate: &&f64| (1.0 / **rate - spacing).abs() <= (0.15 * spacing).max(0.0011);
-    let base = stated.iter().find(fits).copied().unwrap_or_else(|| rounded(1.0 / spacing));
+    let measured = rounded(1.0 / spacing);
+    // One gap, as at a join, is enough to make ffmpeg state 29.83 for 30.
+    let is_likely = |rate: &&f64| is_standard(**rate) || !is_standard(measured);
+    let base = stated.iter().filter(fits).find(is_likely).copied().unwrap_or(measured);
     if 100 * missed(starts, length, base) <= starts.len() {
         return base;
     }
@@ -31,6 +34,11 @@ pub fn spacing(starts: &[f64]) -> Option<f64> {
     // Rounding and jitter spread the gaps of one stretch to both sides.
     gaps.retain(|gap| (0.75..1.4).contains(&(gap / short)));
     Some(gaps.iter().sum::<f64>() / gaps.len() as f64)
+}
+
+/// Whether `rate` is whole, or is a thousandth less than that as television's are.
+fn is_standard(rate: f64) -> bool {
+    [rate, rate * 1.001].iter().any(|rate| (rate - rate.round()).abs() < 0.001)
 }
 
 /// A `measured` rate as people would name it.
@@ -84,6 +92,8 @@ mod tests {
             (stamps(&[(500, 30.0), (100, 60.0)]), 30.0, 60.0),
             (stamps(&[(100, 10.0), (5, 30.0)]), 10.0, 30.0),
             (stamps(&[(20, 30.0), (1, 1000.0), (20, 30.0)]), 30.0, 30.0),
+            (stamps(&[(30, 30.0), (1, 23.0), (60, 30.0)]), 179.0 / 6.0, 60.0),
+            (stamps(&[(100, 12.5)]), 12.5, 12.5),
             (unsteady, 30.0, 60.0),
             (vec![0.0, 1.0, 2.0], 25.0, 13.0),
             (vec![0.0], 12.0, 12.0),

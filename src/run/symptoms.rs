@@ -18,8 +18,11 @@ const NOTABLE_SHARE: f64 = 0.1;
 /// What is odd about `pixels`, the frame that `frames` has just computed from `moment`.
 pub fn find(frames: &Frames, moment: &Moment, pixels: &Pixels) -> Result<Option<Symptom>> {
     let runner = frames.runner();
-    // Most of a short list's picture is padding.
-    if matches!(runner.array_type(runner.plan.screen).extent, Extent::List(length) if length < runner.canvas.area()) {
+    // A short list, or what is computed from one, is no picture and is mostly padding.
+    let is_short_list =
+        |index: usize| matches!(runner.array_type(index).extent, Extent::List(length) if length < runner.canvas.area());
+    let is_array = |index: usize| runner.plan.resources[index].picture.as_ref().is_some_and(|it| it.array().is_some());
+    if (0..runner.plan.resources.len()).filter(|&it| it == runner.plan.screen || is_array(it)).any(is_short_list) {
         return misfit_range(runner);
     }
     if let Some(share) = unwritten_share(frames, moment, pixels)?.filter(|&share| share > NOTABLE_SHARE) {

@@ -72,6 +72,8 @@ pub fn diagnostics(sandbox: &Sandbox) {
     // rusticl gives no log of a build that succeeds.
     let has_log = !sandbox.ok("doctor").out.contains("(rusticl)");
     assert!(warned.starts_with("a.cl:4:2: warning: look here") || !has_log, "{warned}");
+    sandbox.write("open.cl", "kernel void k(global int *screen) {\n    screen[0] = 1;\n");
+    sandbox.fails("check open.cl", 1, "open.cl:2:19: error: the file ends too soon: expected '}'");
 }
 
 #[test]

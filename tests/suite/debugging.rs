@@ -268,7 +268,7 @@ fn a_reduction_over_a_list_gets_whole_groups() {
 }",
     );
     numpy(&sandbox, "np.save('in', np.arange(1000, dtype='f4'))");
-    sandbox.ok("render a.cl --input in=in.npy --dump out=out.npy");
+    assert!(!sandbox.ok("render a.cl --input in=in.npy --dump out=out.npy").err.contains("one colour"));
     numpy(&sandbox, "assert np.load('out.npy').sum() == 499500");
 }
 

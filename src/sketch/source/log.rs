@@ -70,6 +70,12 @@ impl Source {
         self.try_place(Position { line: line.saturating_sub(1), offset: column.saturating_sub(1) })
     }
 
+    /// The place just after the last of the code.
+    fn end(&self) -> Place {
+        let column = self.text.lines().next_back().map_or(0, str::len) + 1;
+        self.place_in_log(self.lines.len() as u32, column as u32).unwrap_or_else(|| self.start())
+    }
+
     /// What `log` says about this source. If the build `failed`, there is at least one error.
     pub fn diagnose(&self, log: &str, failed: bool) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
@@ -77,7 +83,13 @@ impl Source {
             // The user's headers are part of the text, so any other is the driver's.
             let place = match at {
                 Some((file, ..)) if file.ends_with(".h") => None,
-                // Past the end is the probe for type sizes, or an unclosed brace.
+                // Something is left open, so the compiler has run on into the text that pixcl adds.
+                Some((_, line, _)) if line as usize > self.lines.len() => {
+                    if severity == Severity::Error && message.starts_with("expected") {
+                        diagnostics.push(self.end().error(format!("the file ends too soon: {message}")));
+                    }
+                    continue;
+                }
                 Some((_, line, column)) => self.place_in_log(line, column),
                 None => None,
             };
