@@ -277,8 +277,9 @@ impl Tuner<'_> {
 }
 
 fn describe(Difference { compared, differing, visible }: Difference) -> String {
-    match differing {
-        0 => "no pixel differs".into(),
+    match (differing, visible) {
+        (0, _) => "no pixel differs".into(),
+        (_, 0) => format!("{differing} of {compared} pixels differ, though none visibly"),
         _ => format!("{visible} of {compared} pixels differ visibly, and {differing} at all"),
     }
 }

@@ -4,7 +4,7 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
-    sync::mpsc::{self, Receiver},
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
 };
 
 use image::RgbaImage;
@@ -157,16 +157,19 @@ impl Video {
         let seek = seek.map(|seconds| format!("-ss {:.6}", self.delay + seconds)).unwrap_or_default();
         let scale = format!("scale={}:{}:flags=area+accurate_rnd+full_chroma_int", size.width, size.height);
         let (sender, timestamps) = mpsc::channel();
+        let needs_timestamps = self.counted.is_none();
         let ffmpeg = Job::new("ffmpeg")
             .options(if self.is_joined { "" } else { "-xerror" })
-            .options(if self.counted.is_none() { "-copyts" } else { "" })
+            .options(if needs_timestamps { "-copyts" } else { "" })
             .options(&format!("-reinit_filter 0 {seek} {}", self.decoder))
             .input(&self.path)
             .options(&format!("-map 0:{} -vf {scale},format=rgba,{PRINT_TIMES},{KEEP_EVERY_FRAME}", self.stream))
             .options("-f rawvideo pipe:1")
             .tied_to_thread()
             .start_listening(move |line| {
-                if let Some(fields) = line.strip_prefix("frame:") {
+                if let Some(fields) = line.strip_prefix("frame:")
+                    && needs_timestamps
+                {
                     let timestamp = fields.split_whitespace().find_map(|field| field.strip_prefix("pts:"));
                     let _ = sender.send(timestamp.and_then(|text| text.parse::<i64>().ok()));
                 }
@@ -185,17 +188,35 @@ struct Frames {
 }
 
 impl Frames {
+    /// In seconds.
+    fn next_timestamp(&self) -> io::Result<f64> {
+        match self.timestamps.recv_timeout(PATIENCE) {
+            Ok(Some(microseconds)) => Ok(microseconds as f64 / 1e6),
+            Ok(None) | Err(RecvTimeoutError::Disconnected) => Err(io::Error::other("one of its frames has no time")),
+            Err(RecvTimeoutError::Timeout) => Err(stalled()),
+        }
+    }
+
+    /// A join may cost a few pictures, but ffmpeg skips without failing a whole part that has another codec.
+    fn finish(&mut self) -> io::Result<()> {
+        self.ffmpeg.finish()?;
+        let count = self.count;
+        let packets = self.video.counted.as_ref().map_or(0, Vec::len);
+        if 10 * count < 9 * packets {
+            return Err(io::Error::other(format!("only {count} of its {packets} pictures can be decoded")));
+        }
+        Ok(())
+    }
+
     fn read(&mut self) -> io::Result<Option<Timed>> {
         let Some(bytes) = self.ffmpeg.read_block(4 * self.size.area())? else {
-            return self.ffmpeg.finish().map(|_| None);
+            return self.finish().map(|()| None);
         };
-        let timestamp = self.timestamps.recv_timeout(PATIENCE).map_err(|_| stalled())?;
+        let start = match &self.video.counted {
+            Some(starts) => starts.get(self.count).copied().unwrap_or(f64::INFINITY),
+            None => self.next_timestamp()? - self.video.start,
+        };
         self.ffmpeg.check_input()?;
-        let start = match (&self.video.counted, timestamp) {
-            (Some(starts), _) => starts.get(self.count).copied().unwrap_or(f64::INFINITY),
-            (None, Some(microseconds)) => microseconds as f64 / 1e6 - self.video.start,
-            (None, None) => return Err(io::Error::other("one of its frames has no time")),
-        };
         let start = rate::without_jitter(start, self.video.rate);
         self.count += 1;
         let picture = RgbaImage::from_raw(self.size.width, self.size.height, bytes).expect("it is a whole frame");

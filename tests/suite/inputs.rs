@@ -81,6 +81,9 @@ fn no_frame_is_lost_from_a_clip_that_was_remuxed_joined_or_rounded() {
     }
     ffmpeg(&sandbox, "-i a.gif -frames:v 24 -vf split[a][b];[a]palettegen[p];[b][p]paletteuse -final_delay 9 b.gif");
     assert_eq!(numbers(&sandbox, "--input b.gif --fps 12 --frames 24"), Vec::from_iter(0..24));
+    ffmpeg(&sandbox, "-i a.mkv -c:v mpeg2video b.ts");
+    sandbox.write("mixed.ts", [sandbox.read("a.ts"), sandbox.read("b.ts")].concat());
+    sandbox.fails("render a.cl --input mixed.ts -o mixed.gif", 1, "cannot read mixed.ts");
     assert!(sandbox.ok("check a.cl --input twice.ts").out.contains("clip of 2.000 s"));
 }
 
