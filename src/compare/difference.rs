@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::arena::{Arena, Attempt, Entrant};
 use crate::{
     run::{Findings, Output, Study, Write},
-    sketch::{number::Scalar, plan::Plan},
+    sketch::{array::Array, number::Scalar, plan::Plan},
 };
 
 /// A channel that differs by more than this, of 255, differs visibly.
@@ -68,7 +68,7 @@ impl Reference {
             in_outputs.push(in_screen);
         }
         for (own, others) in pair_up(&self.seen.other_outputs, &other.other_outputs) {
-            in_outputs.push(in_numbers(own, others));
+            in_outputs.push(in_numbers(&own.frames, &others.frames));
         }
         let severity = |it: &Difference| [it.visible, it.differing].map(|count| count as f64 / it.compared as f64);
         for difference in in_outputs {
@@ -128,9 +128,9 @@ fn pair_up<'a>(own: &'a [Output], others: &'a [Output]) -> Vec<(&'a Output, &'a 
     own.iter().filter_map(partner).collect()
 }
 
-fn in_numbers(own: &Output, others: &Output) -> Difference {
+fn in_numbers(own: &[Array], others: &[Array]) -> Difference {
     let mut difference = Difference::default();
-    for (own, other) in own.frames.iter().zip(&others.frames) {
+    for (own, other) in own.iter().zip(others) {
         let shares = own.differences(other);
         difference.compared += own.used_cells().max(other.used_cells()).max(shares.len());
         difference.differing += shares.len();

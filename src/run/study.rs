@@ -43,7 +43,7 @@ pub struct Findings {
     /// RGBA. Alpha is 255 unless the sketch has `alpha`.
     pub pictures: Vec<ByteBuf>,
     /// The screen in the same frames, if it has more than a picture shows and no palette hides that.
-    pub screen: Output,
+    pub screen: Vec<Array>,
     pub other_outputs: Vec<Output>,
     pub writes: Vec<Write>,
 }
@@ -161,7 +161,7 @@ impl<'a> Examiner<'a> {
             }
             findings.pictures.push(bytes.into());
             if plan.palette.is_none() && !plan.has_narrow_screen() {
-                findings.screen.frames.extend(self.runner.array(plan.screen)?);
+                findings.screen.extend(self.runner.array(plan.screen)?);
             }
             for (output, &index) in findings.other_outputs.iter_mut().zip(&others) {
                 output.frames.extend(self.runner.array(index)?);

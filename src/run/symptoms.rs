@@ -21,7 +21,7 @@ pub fn find(frames: &Frames, moment: &Moment, pixels: &Pixels) -> Result<Option<
     // A short list, or what is computed from one, is no picture and is mostly padding.
     let is_short_list =
         |index: usize| matches!(runner.array_type(index).extent, Extent::List(length) if length < runner.canvas.area());
-    let is_array = |index: usize| runner.plan.resources[index].picture.as_ref().is_some_and(|it| it.array().is_some());
+    let is_array = |index: usize| runner.plan.resources[index].picture.as_ref().is_some_and(Picture::is_array);
     if (0..runner.plan.resources.len()).filter(|&it| it == runner.plan.screen || is_array(it)).any(is_short_list) {
         return misfit_range(runner);
     }

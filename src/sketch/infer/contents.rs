@@ -2,6 +2,7 @@
 
 use super::{Guess, Topic, names, resource_pragma, roles};
 use crate::sketch::{
+    Picture,
     facts::Known,
     gallery,
     number::Number,
@@ -112,7 +113,7 @@ pub fn list_lengths(outline: &Outline) -> Vec<Guess> {
     let count = |argument: &Use| outline.resources[argument.resource?].spec.count.as_ref().map(|said| said.value);
     let is_list = |argument: &Use| {
         let picture = argument.resource.and_then(|index| outline.resources[index].picture.as_ref());
-        argument.facts.is_read_by_item && picture.is_some_and(|picture| picture.array().is_some())
+        argument.facts.is_read_by_item && picture.is_some_and(Picture::is_array)
     };
     let mut guesses = Vec::new();
     for index in 0..outline.resources.len() {

@@ -125,6 +125,10 @@ impl Picture {
         if let Content::Array(header) = &self.content { Some(header) } else { None }
     }
 
+    pub fn is_array(&self) -> bool {
+        self.array().is_some()
+    }
+
     /// If it is an array, its bytes for the resource called `name`, which has the `wanted` type.
     /// The error for an array that doesn't fit ends with the `advice`.
     pub fn array_bytes(&self, name: &str, wanted: &ArrayType, advice: &str) -> Option<Result<Vec<u8>>> {

@@ -266,7 +266,12 @@ impl Plan {
     /// host's kernel, they are those that a pass writes and that no other pass reads.
     #[cfg(feature = "window")]
     pub fn other_outputs(&self) -> Vec<usize> {
-        if self.passes.iter().flat_map(|pass| &pass.bindings).any(|(argument, _)| argument.name == "screen") {
+        if self
+            .passes
+            .iter()
+            .flat_map(|pass| &pass.bindings)
+            .any(|(argument, _)| argument.name == super::outline::SCREEN)
+        {
             return Vec::new();
         }
         let is_handed_on = |index: usize| {

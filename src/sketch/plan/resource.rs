@@ -5,7 +5,7 @@ use crate::{
     Diagnostic,
     pixels::{Channel, Format},
     sketch::{
-        Layout,
+        Layout, Picture,
         number::Scalar,
         outline::{Outline, ResourceOutline, Use},
         settings::{ResourceSpec, origin, value},
@@ -63,7 +63,7 @@ impl Binder<'_> {
         let outline = self.outline;
         let ResourceOutline { name, spec, picture } = &outline.resources[index];
         let canvas = outline.canvas();
-        let is_array = picture.as_ref().is_some_and(|picture| picture.array().is_some());
+        let is_array = picture.as_ref().is_some_and(Picture::is_array);
         let Some(count) = value(&spec.count).filter(|&count| is_array && count < canvas.area()) else { return };
         let has_rows = |it: &&Use| it.facts.clues.indexing.as_ref().is_some_and(|it| it.between.is_some());
         if let Some(reader) = outline.uses_of(index).find(has_rows) {
