@@ -170,18 +170,20 @@ fn numpy(sandbox: &Sandbox, program: &str) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
-pub fn arrays_make_the_round_trip(sandbox: &Sandbox) {
+/// One input has this `scalar`, which NumPy calls `dtype`. Not every driver has `double`.
+pub fn arrays_make_the_round_trip(sandbox: &Sandbox, scalar: &str, dtype: &str) {
     sandbox.write(
         "a.cl",
         "typedef struct { float3 pos; int age; uchar tag[2]; } Ant;
-kernel void k(global Ant *ants, global const long *heat, read_only image2d_t tint, global float4 *screen, int width) {
+kernel void k(global Ant *ants, global const SCALAR *heat, read_only image2d_t tint, global float4 *screen, int width) {
     int x = get_global_id(0), y = get_global_id(1);
     if (y == 0) ants[x].age += ants[x].pos.z + ants[x].tag[1];
     screen[y * width + x] = (float)heat[y * width + x] + read_imagef(tint, (int2)(x, y));
-}",
+}"
+        .replace("SCALAR", scalar),
     );
-    let inputs = "heat = np.arange(15).reshape(5, 3).T; tint = np.arange(60, dtype='>f4').reshape(3, 5, 4)
-ants = np.zeros(7, [('pos', 'f4', 3), ('age', 'i4'), ('tag', 'u1', 2)]); ants['pos'][:, 2] = range(7); ants['tag'] = 1, 100";
+    let inputs = "heat = np.arange(15, dtype=DTYPE).reshape(5, 3).T; tint = np.arange(60, dtype='>f4').reshape(3, 5, 4)
+ants = np.zeros(7, [('pos', 'f4', 3), ('age', 'i4'), ('tag', 'u1', 2)]); ants['pos'][:, 2] = range(7); ants['tag'] = 1, 100".replace("DTYPE", &format!("'{dtype}'"));
     numpy(sandbox, &format!("{inputs}\nfor name in 'heat', 'tint', 'ants': np.save(name, globals()[name])"));
     let render = "render a.cl --input ants=ants.npy --input tint=tint.npy --frames 2";
     sandbox.ok(&format!("{render} --input heat=heat.npy --dump screen=s.npy --dump ants=out/a.npy"));
@@ -194,15 +196,15 @@ assert after.dtype.names == ants.dtype.names and np.array_equal(after['pos'], an
 assert list(after['age']) == [200, 202, 204, 206, 208, 0, 0]"
         ),
     );
-    let misfit = "tint.npy holds float32 of shape (3, 5, 4), but `heat` needs int64 of shape (3, 5)";
-    sandbox.fails(&format!("{render} --input heat=tint.npy -o a.gif"), 2, misfit);
+    let misfit = format!("tint.npy holds float32 of shape (3, 5, 4), but `heat` needs {dtype} of shape (3, 5)");
+    sandbox.fails(&format!("{render} --input heat=tint.npy -o a.gif"), 2, &misfit);
     sandbox.fails(&format!("{render} --dump ants=ants.npy"), 2, "would replace ants.npy");
     sandbox.fails(&format!("{render} --dump ant=x.npy"), 2, "did you mean `ants`");
 }
 
 #[test]
 fn arrays_go_to_numpy_and_back() {
-    arrays_make_the_round_trip(&Sandbox::new());
+    arrays_make_the_round_trip(&Sandbox::new(), "double", "float64");
 }
 
 #[test]

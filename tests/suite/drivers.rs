@@ -88,7 +88,7 @@ fn mistakes_and_stories_have_the_users_places() {
         debugging::a_story_is_told(&desktop);
         debugging::nans_are_found(&desktop);
         debugging::stray_writes_are_named(&desktop);
-        debugging::arrays_make_the_round_trip(&desktop);
+        debugging::arrays_make_the_round_trip(&desktop, "long", "int64");
         docs::the_debugging_page_finds_its_bugs(&desktop);
     }
 }

@@ -7,22 +7,19 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::common::*;
+use crate::{common::*, gallery};
+
+fn clangd_errors(sandbox: &Sandbox, file: &str) -> String {
+    let options = [&format!("--check={file}"), "--check-lines=1", "--log=error"];
+    Ran::from(sandbox.tool("clangd").args(options).output().unwrap()).err
+}
 
 #[test]
 fn clangd_checks_the_gallery_and_no_file_of_the_users_is_replaced() {
     let sandbox = Sandbox::new();
     sandbox.ok("editor art");
-    let errors = |name: &str| {
-        let output = sandbox
-            .tool("clangd")
-            .args([&format!("--check=art/{name}"), "--check-lines=1", "--log=error"])
-            .output()
-            .unwrap();
-        String::from_utf8_lossy(&output.stderr).into_owned()
-    };
-    for line in sandbox.ok("gallery").out.lines().skip(1).take_while(|line| !line.is_empty()) {
-        let name = line.split_whitespace().next().unwrap();
+    let errors = |name: &str| clangd_errors(&sandbox, &format!("art/{name}"));
+    for name in gallery::names(&sandbox) {
         sandbox.ok(&format!("new art/{name}.cl --from {name}"));
         assert_eq!(errors(&format!("{name}.cl")), "", "{name}");
     }
@@ -80,6 +77,5 @@ fn clangd_completes_and_describes_the_headers_names() {
     for (answer, part) in ask_clangd(&sandbox, &questions).iter().zip(parts) {
         assert!(answer.contains(part), "{answer}");
     }
-    let checked = sandbox.tool("clangd").args(["--check=a.cl", "--check-lines=1", "--log=error"]).output().unwrap();
-    assert_eq!(Ran::from(checked).err, "");
+    assert_eq!(clangd_errors(&sandbox, "a.cl"), "");
 }

@@ -3,8 +3,8 @@
 use crate::{
     bad_input, bench,
     common::{live::*, *},
-    debugging, docs, faults, foreign, gallery, inputs, library, palettes, reload, sketches, soak, state, texture,
-    window,
+    debugging, docs, faults, foreign, gallery, inputs, library, palettes, reload, sketches, soak, sound, state,
+    texture, window,
 };
 
 /// A desktop, and the routes that work on its GPU.
@@ -122,7 +122,7 @@ fn kernels_can_be_seen_into() {
     debugging::a_story_is_told(&gpu().0);
     debugging::nans_are_found(&gpu().0);
     debugging::the_window_looks_inside(&gpu().0);
-    debugging::arrays_make_the_round_trip(&gpu().0);
+    debugging::arrays_make_the_round_trip(&gpu().0, "long", "int64");
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn the_debugging_page_finds_its_bugs() {
 fn clips_and_sound_arrive() {
     inputs::every_kind_of_clip_is_exact(&gpu().0);
     inputs::the_window_keeps_a_clip_in_step(&gpu().0);
-    inputs::a_tone_is_analysed(&gpu().0);
+    sound::a_tone_is_analysed(&gpu().0);
 }
 
 #[test]

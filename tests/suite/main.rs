@@ -26,6 +26,7 @@ mod remote;
 mod sharing;
 mod sketches;
 mod soak;
+mod sound;
 mod state;
 mod studio;
 mod texture;
